@@ -1,0 +1,75 @@
+package sqltext
+
+import (
+	"strconv"
+	"strings"
+)
+
+var snowflakeEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
+
+// QuoteString writes s as a string literal that stays one value in the dialect.
+func QuoteString(s string, dialect Dialect) string {
+	if dialect == Postgres {
+		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	}
+	return "'" + snowflakeEscapes.Replace(s) + "'"
+}
+
+// QuoteName writes a dotted name with each part quoted, which is the same in every dialect.
+func QuoteName(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+	}
+	return strings.Join(quoted, ".")
+}
+
+// unquote returns the contents of a string literal.
+func unquote(text string, dialect Dialect) string {
+	if text[0] == '$' {
+		tag := strings.IndexByte(text[1:], '$') + 2
+		return text[tag : len(text)-tag]
+	}
+	if text[0] != '\'' {
+		text, dialect = text[1:], PostgresEscaped
+	}
+	text = text[1 : len(text)-1]
+	if dialect == Postgres {
+		return strings.ReplaceAll(text, "''", "'")
+	}
+	var out []byte
+	for len(text) > 0 {
+		size := 1
+		switch text[0] {
+		case '\'':
+			out, size = append(out, '\''), 2
+		case '\\':
+			out, size = appendEscape(out, text, dialect)
+		default:
+			out = append(out, text[0])
+		}
+		text = text[size:]
+	}
+	return string(out)
+}
+
+// appendEscape decodes the backslash escape that starts s, and returns its size.
+func appendEscape(out []byte, s string, dialect Dialect) ([]byte, int) {
+	if named := strings.IndexByte("bfnrt", s[1]); named >= 0 {
+		return append(out, "\b\f\n\r\t"[named]), 2
+	}
+	start, base, digits := 2, 16, "0123456789abcdefABCDEF"
+	most := map[byte]int{'x': 2, 'u': 4, 'U': 8}[s[1]]
+	if s[1] >= '0' && s[1] <= '7' {
+		start, base, digits, most = 1, 8, "01234567", 3
+	}
+	end := start + span(s[start:min(start+most, len(s))], func(c byte) bool { return strings.IndexByte(digits, c) >= 0 })
+	code, err := strconv.ParseUint(s[start:end], base, 31)
+	switch {
+	case err != nil:
+		return append(out, s[1]), 2
+	case most < 4 && dialect != Snowflake: // Postgres counts bytes here, and Snowflake characters
+		return append(out, byte(code)), end
+	}
+	return append(out, string(rune(code))...), end
+}
