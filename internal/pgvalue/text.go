@@ -1,0 +1,104 @@
+package pgvalue
+
+import (
+	"bytes"
+	"encoding/hex"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/snowducks/snowducks/internal/column"
+)
+
+var arrayEscapes = escapes{'"': '"', '\\': '\\'}
+
+// Text returns a function that appends a row's value, which must not be NULL, as PostgreSQL prints it.
+// The function is for one goroutine.
+func Text(field arrow.Field, values arrow.Array, zone *time.Location) func(dst []byte, row int) []byte {
+	switch values := values.(type) {
+	case *array.String:
+		if column.MarkOf(field) == column.Numeric {
+			value := stringBytes(values)
+			return func(dst []byte, row int) []byte {
+				dst, _ = appendNumber(dst, value(row))
+				return dst
+			}
+		}
+		return plainText(values)
+	case *array.Boolean:
+		return boolean(values, 'f', 't')
+	case *array.Int16:
+		return integerText(values.Values())
+	case *array.Int32:
+		return integerText(values.Values())
+	case *array.Uint32:
+		return integerText(values.Values())
+	case *array.Int64:
+		return integerText(values.Values())
+	case *array.Float32:
+		return func(dst []byte, row int) []byte { return appendFloat(dst, float64(values.Value(row)), 32) }
+	case *array.Float64:
+		return func(dst []byte, row int) []byte { return appendFloat(dst, values.Value(row), 64) }
+	case *array.Decimal128:
+		return decimalText(values.Values(), int(values.DataType().(*arrow.Decimal128Type).Scale))
+	case *array.Binary:
+		return func(dst []byte, row int) []byte { return hex.AppendEncode(append(dst, `\x`...), values.Value(row)) }
+	case *array.Date32:
+		days := values.Values()
+		return func(dst []byte, row int) []byte { return appendDate(dst, int64(days[row])) }
+	case *array.Time64:
+		return func(dst []byte, row int) []byte { return appendClock(dst, uint64(values.Value(row))) }
+	case *array.Timestamp:
+		var offsets *zoneOffsets
+		if values.DataType().(*arrow.TimestampType).TimeZone != "" {
+			offsets = &zoneOffsets{zone: zone}
+		}
+		return func(dst []byte, row int) []byte { return appendTimestamp(dst, int64(values.Value(row)), offsets) }
+	case *array.MonthDayNanoInterval:
+		return func(dst []byte, row int) []byte { return appendInterval(dst, values.Value(row)) }
+	case *array.List:
+		return arrayText(values, Text(field.Type.(*arrow.ListType).ElemField(), values.ListValues(), zone))
+	}
+	return func(dst []byte, row int) []byte { return append(dst, values.ValueStr(row)...) }
+}
+
+func plainText(values *array.String) appender {
+	return func(dst []byte, row int) []byte { return append(dst, values.Value(row)...) }
+}
+
+func boolean(values *array.Boolean, no, yes byte) appender {
+	return func(dst []byte, row int) []byte {
+		if values.Value(row) {
+			return append(dst, yes)
+		}
+		return append(dst, no)
+	}
+}
+
+func integerText[T int16 | int32 | uint32 | int64](values []T) appender {
+	return func(dst []byte, row int) []byte { return appendInt(dst, int64(values[row])) }
+}
+
+func arrayText(lists *array.List, write appender) appender {
+	elements := newCells(lists.ListValues(), write)
+	return func(dst []byte, row int) []byte {
+		dst = append(dst, '{')
+		first, end := lists.ValueOffsets(row)
+		for i := int(first); i < int(end); i++ {
+			if i > int(first) {
+				dst = append(dst, ',')
+			}
+			if elements.isNull(i) {
+				dst = append(dst, "NULL"...)
+				continue
+			}
+			start := len(dst)
+			dst = write(dst, i)
+			if value := dst[start:]; len(value) == 0 || bytes.EqualFold(value, []byte("NULL")) || bytes.ContainsAny(value, `{},"\`+blanks) {
+				dst = arrayEscapes.quote(dst, start, '\\', '"')
+			}
+		}
+		return append(dst, '}')
+	}
+}
