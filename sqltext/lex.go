@@ -47,7 +47,7 @@ func (l *lexer) next() bool {
 	if l.depth = max(l.depth+token.nesting(), 0); l.depth > MaxNesting {
 		return l.fail(sqlerr.TooComplex, "brackets nest more than 256 deep", "Move inner queries into a WITH clause.")
 	}
-	if l.dialect == Snowflake {
+	if l.dialect.IsSnowflake() {
 		l.markPath(&token)
 	}
 	l.tokens, l.pos = append(l.tokens, token), token.End()
@@ -84,7 +84,7 @@ func (l *lexer) skipBlanks() bool {
 			l.pos++
 		case l.pos == 0 && strings.HasPrefix(rest, "\uFEFF"):
 			l.pos += len("\uFEFF")
-		case strings.HasPrefix(rest, "--"), l.dialect == Snowflake && strings.HasPrefix(rest, "//"):
+		case strings.HasPrefix(rest, "--"), l.dialect.IsSnowflake() && strings.HasPrefix(rest, "//"):
 			l.pos += span(rest, func(c byte) bool { return c != '\n' && c != '\r' })
 		case strings.HasPrefix(rest, "/*"):
 			size := l.blockComment(rest)
@@ -106,7 +106,7 @@ func (l *lexer) blockComment(s string) int {
 			if depth, i = depth-1, i+1; depth == 0 {
 				return i + 1
 			}
-		case s[i:i+2] == "/*" && l.dialect != Snowflake:
+		case s[i:i+2] == "/*" && !l.dialect.IsSnowflake():
 			depth, i = depth+1, i+1
 		}
 	}
@@ -117,7 +117,7 @@ func (l *lexer) blockComment(s string) int {
 func (l *lexer) scan(s string) (Kind, int) {
 	switch c := s[0]; {
 	case c == '\'':
-		return String, quoted(s, 0, l.dialect != Postgres)
+		return String, quoted(s, 0, l.dialect.escapes())
 	case c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
 		return String, quoted(s, 1, true)
 	case c == '"':
@@ -128,7 +128,7 @@ func (l *lexer) scan(s string) (Kind, int) {
 		return Number, number(s)
 	case c == '$':
 		return l.dollar(s)
-	case c == '@' && l.dialect == Snowflake:
+	case c == '@' && l.dialect.IsSnowflake():
 		return Stage, stage(s)
 	case c == '(' || c == ')' || c == ',':
 		return Symbol, 1
@@ -146,7 +146,7 @@ func (l *lexer) dollar(s string) (Kind, int) {
 		return Dollar, 1 + digits
 	}
 	tag := 1
-	if l.dialect != Snowflake {
+	if !l.dialect.IsSnowflake() {
 		tag += span(s[1:], func(c byte) bool { return isLetter(c) || isDigit(c) })
 	}
 	if !strings.HasPrefix(s[tag:], "$") {

@@ -9,7 +9,7 @@ var snowflakeEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 
 // QuoteString writes s as a string literal that stays one value in the dialect.
 func QuoteString(s string, dialect Dialect) string {
-	if dialect == Postgres {
+	if !dialect.escapes() {
 		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
 	}
 	return "'" + snowflakeEscapes.Replace(s) + "'"
@@ -34,7 +34,7 @@ func unquote(text string, dialect Dialect) string {
 		text, dialect = text[1:], PostgresEscaped
 	}
 	text = text[1 : len(text)-1]
-	if dialect == Postgres {
+	if !dialect.escapes() {
 		return strings.ReplaceAll(text, "''", "'")
 	}
 	var out []byte

@@ -12,10 +12,17 @@ type Dialect uint8
 
 // The dialects.
 const (
-	Snowflake       Dialect = iota // backslash escapes, // comments, VARIANT paths and stages
-	Postgres                       // and DuckDB: nested comments, tagged dollar quotes, literal backslashes
-	PostgresEscaped                // Postgres with standard_conforming_strings off
+	Snowflake         Dialect = iota // backslash escapes, // comments, VARIANT paths and stages
+	Postgres                         // and DuckDB: nested comments, tagged dollar quotes, literal backslashes
+	PostgresEscaped                  // Postgres with standard_conforming_strings off
+	SnowflakeStandard                // Snowflake from a client that set standard_conforming_strings on
 )
+
+// IsSnowflake reports whether the dialect is one of Snowflake's two.
+func (d Dialect) IsSnowflake() bool { return d == Snowflake || d == SnowflakeStandard }
+
+// escapes reports whether a backslash in a plain string starts an escape.
+func (d Dialect) escapes() bool { return d == Snowflake || d == PostgresEscaped }
 
 // Kind is a token's lexical class.
 type Kind uint8
@@ -75,7 +82,7 @@ func (t Token) Value() string {
 		return unquote(t.Text, t.dialect)
 	case t.Kind == QuotedName:
 		return strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
-	case t.Kind == Word && t.dialect == Snowflake:
+	case t.Kind == Word && t.dialect.IsSnowflake():
 		return t.Upper()
 	case t.Kind == Word:
 		return foldASCII(t.Text, 'A', 'a')

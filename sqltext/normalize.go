@@ -1,0 +1,99 @@
+package sqltext
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+)
+
+// digest hashes the statement without its comments, spacing, keyword and name case, or row limit.
+// Strings, quoted names, VARIANT paths and stages go in exactly.
+func (q *Query) digest(binds bool) [sha256.Size]byte {
+	normal := make([]byte, 0, 2*len(q.Text))
+	add := func(kind Kind, text string) {
+		normal = append(binary.AppendUvarint(append(normal, byte(kind)), uint64(len(text))), text...)
+	}
+	kept := q.Tokens
+	if limit := q.limit; limit.kind == counted {
+		kept = append(q.Tokens[:limit.start:limit.start], q.Tokens[limit.end:]...)
+	}
+	for _, token := range kept {
+		if token.Kind == Word {
+			add(Word, token.Upper())
+		} else {
+			add(token.Kind, token.Text)
+		}
+	}
+	if binds && q.Params > 0 && q.bindsBeyondLimit() { // $1 is a value here and a column in a simple query
+		add(0, "$")
+	}
+	for _, expression := range namingExpressions(kept) {
+		add(0, foldASCII(expression.Source(q.Text), 'a', 'A'))
+	}
+	return sha256.Sum256(normal)
+}
+
+// namingExpressions returns the select items whose own spelling may become a column's name.
+// Those of an inner query count only if a * could carry their names out.
+func namingExpressions(ts Tokens) []Tokens {
+	var found []Tokens
+	star := hasStar(ts)
+	var walk func(ts Tokens, visible bool)
+	walk = func(ts Tokens, visible bool) {
+		for i := 0; i < len(ts); i = ts.Skip(i) {
+			switch {
+			case ts[i].nesting() > 0:
+				walk(ts.Inside(i), star || visible && (i == 0 || ts[i-1].Is(")")))
+			case ts[i].Is("SELECT") && visible:
+				for _, item := range selectList(ts[i:]).Split(",") {
+					if len(item) > 0 && !isNamed(item) {
+						found = append(found, item)
+					}
+				}
+			}
+		}
+	}
+	walk(ts, true)
+	return found
+}
+
+func hasStar(ts Tokens) bool {
+	for i, token := range ts {
+		before := ts.At(i - 1)
+		if token.Is("*") && (before.Is("SELECT", "DISTINCT", "ALL", ",", ".", "{", "(") && !ts.At(i-2).Is("COUNT") || ts.At(i-2).Is("TOP")) {
+			return true
+		}
+	}
+	return false
+}
+
+// selectList returns the items of the SELECT that starts ts.
+func selectList(ts Tokens) Tokens {
+	start := 1
+	if ts.At(start).Is("DISTINCT", "ALL") {
+		start++
+	}
+	end := start
+	for end < len(ts) && !startsFrom(ts, end) && !ts[end].Is("UNION", "INTERSECT", "EXCEPT", "MINUS", "SELECT", "->>") {
+		end = ts.Skip(end)
+	}
+	return ts[start:end]
+}
+
+// startsFrom tells a FROM clause from IS DISTINCT FROM and from NTH_VALUE(…) FROM LAST.
+func startsFrom(ts Tokens, i int) bool {
+	return ts[i].Is("FROM") && !ts.At(i-1).Is("DISTINCT", ".") &&
+		(!ts.At(i+1).Is("FIRST", "LAST") || !ts.At(i+2).Is("OVER", "IGNORE", "RESPECT"))
+}
+
+// isNamed reports whether a select item surely has a name that spacing cannot change.
+func isNamed(item Tokens) bool {
+	last, before := item[len(item)-1], item.At(len(item)-2)
+	_, afterName := item.Name(0)
+	switch {
+	case afterName == len(item), last.Is("*"), before.Is("AS"):
+		return true
+	case !last.IsName() || last.Is("END", "NULL", "DAY", "ISNULL", "NOTNULL"):
+		return false
+	}
+	return before.Is(")") || afterName == len(item)-1 && !item[0].Is("NOT", "PRIOR", "CONNECT_BY_ROOT")
+}
