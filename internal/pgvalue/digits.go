@@ -58,17 +58,31 @@ func appendFloat(dst []byte, f float64, size int) []byte {
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
 	case abs == 0 || abs >= smallest && abs < plainBelow:
-		return strconv.AppendFloat(dst, f, 'f', -1, size)
+		return appendShortest(dst, f, 'f', size)
 	}
 	// Go may choose a decimal halfway between two floats, trusting the reader to round to even. PostgreSQL never does.
-	for precision := -1; ; {
-		out := strconv.AppendFloat(dst, f, 'e', precision, size)
+	for out := appendShortest(dst, f, 'e', size); ; {
 		digits, halfway := isHalfway(out[len(dst):], mantissa)
 		if !halfway {
 			return out
 		}
-		precision = digits
+		out = strconv.AppendFloat(dst, f, 'e', digits, size)
 	}
+}
+
+// appendShortest breaks a tie between two shortest forms towards the even one, which Go does not at every power of two.
+func appendShortest(dst []byte, f float64, format byte, size int) []byte {
+	out := strconv.AppendFloat(dst, f, format, -1, size)
+	if math.Float64bits(f)<<12 != 0 || math.Abs(f) >= 1 {
+		return out
+	}
+	_, fraction, _ := bytes.Cut(out[len(dst):], []byte("."))
+	fraction, _, _ = bytes.Cut(fraction, []byte("e"))
+	even := strconv.AppendFloat(make([]byte, 0, 32), f, format, len(fraction), size)
+	if back, _ := strconv.ParseFloat(string(even), size); back == f {
+		return append(dst, even...)
+	}
+	return out
 }
 
 // isHalfway counts the digits of a number in e notation, and reports whether it needs exactly one bit more than the mantissa has.
