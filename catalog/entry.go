@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"time"
 )
@@ -52,4 +54,87 @@ type Use struct {
 	File     string
 	LastUsed time.Time
 	Hits     int64 // to add
+}
+
+const entryColumns = `hash, scope, role, sql, params, context, complete, row_count, file, file_size, footer_size, checksum,
+	fetched_at, valid_until, last_used, hits, epoch, volatile, source_tables, query_id, warehouse_time`
+
+// fields matches entryColumns.
+func (e *Entry) fields() []any {
+	return []any{
+		&e.Hash, &e.Scope, &e.Role, &e.SQL, &e.Params, &e.Context, &e.Complete, &e.Rows, &e.File.Path, &e.File.Size, &e.File.FooterSize, &e.File.Checksum,
+		&e.FetchedAt, &e.ValidUntil, &e.LastUsed, &e.Hits, &e.Epoch, &e.Volatile, &e.Tables, &e.QueryID, &e.WarehouseTime,
+	}
+}
+
+func (e *Entry) schema() string {
+	if e.Complete {
+		return resultsSchema
+	}
+	return samplesSchema
+}
+
+func (e *Entry) folder() string { return e.schema() + "/" + e.Scope + "/" }
+
+func tableName(hash string) string { return "t_" + hash[:min(16, len(hash))] }
+
+// Entries returns every entry, without its Columns.
+func (c *Catalog) Entries(ctx context.Context) (entries []Entry, err error) {
+	err = c.read(ctx, func(t *tx) {
+		entries = make([]Entry, 0, one[int64](t, "SELECT count(*) FROM snowducks_entry"))
+		var e Entry
+		t.each(e.fields(), func() { entries = append(entries, e) }, "SELECT "+entryColumns+" FROM snowducks_entry")
+	})
+	return entries, err
+}
+
+// Entry returns the entry with its Columns, or nil if there is none.
+func (c *Catalog) Entry(ctx context.Context, hash string) (*Entry, error) {
+	return c.find(ctx, "table_name = $1 AND hash = $2", tableName(hash), hash)
+}
+
+// Columns returns the columns of the entry that has the given file, or nil if it is gone.
+func (c *Catalog) Columns(ctx context.Context, file string) ([]Column, error) {
+	e, err := c.find(ctx, "file = $1", file)
+	if e == nil {
+		return nil, err
+	}
+	return e.Columns, nil
+}
+
+func (c *Catalog) find(ctx context.Context, condition string, args ...any) (*Entry, error) {
+	var e Entry
+	var encoded string
+	var found bool
+	err := c.read(ctx, func(t *tx) {
+		found = t.row(append(e.fields(), &encoded), "SELECT "+entryColumns+", result_columns FROM snowducks_entry WHERE "+condition, args...)
+	})
+	if err != nil || !found {
+		return nil, err
+	}
+	var columns [][4]string
+	if err := json.Unmarshal([]byte(encoded), &columns); err != nil {
+		return nil, damaged("the columns of " + e.File.Path + " cannot be read")
+	}
+	for _, column := range columns {
+		e.Columns = append(e.Columns, Column{unescape(column[0]), unescape(column[1]), column[2], unescape(column[3])})
+	}
+	return &e, nil
+}
+
+// Touch records hits. LastUsed never moves back, and files that are gone are passed over.
+func (c *Catalog) Touch(ctx context.Context, uses []Use) error {
+	if len(uses) == 0 {
+		return nil
+	}
+	rows := make(tuples, len(uses))
+	for i, use := range uses {
+		rows[i] = []any{use.File, nanos(use.LastUsed), use.Hits}
+	}
+	return c.write(ctx, func(t *tx) {
+		t.exec(`UPDATE snowducks_entry SET hits = hits + added, last_used = CASE WHEN latest > last_used THEN latest ELSE last_used END
+			FROM (SELECT value->>0 AS used, max(CAST(value->>1 AS BIGINT)) AS latest, sum(CAST(value->>2 AS BIGINT)) AS added
+				FROM json_array_elements($1) GROUP BY 1) AS uses
+			WHERE file = used`, rows)
+	})
 }

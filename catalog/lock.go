@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const longestLockPoll = 100 * time.Millisecond
+
+// locks holds all of a process's advisory locks on one session outside the pool. Waiters poll, so any
+// number of holders and waiters costs one connection, and none can keep a holder from publishing.
+type locks struct {
+	config *pgx.ConnConfig
+
+	mu     sync.Mutex
+	conn   *pgx.Conn
+	held   map[int64]bool // Postgres would grant a session its own lock again
+	closed bool
+}
+
+// Lock waits until no other holder has the hash. The lock ends with unlock, with its holder's process, or
+// with a restart of Postgres; so it spares a second fetch, and nothing may rely on it to be correct.
+// With SQLite there is no other process to wait for.
+func (c *Catalog) Lock(ctx context.Context, hash string) (unlock func(), err error) {
+	if !c.Shared() {
+		return func() {}, nil
+	}
+	digest := fnv.New64a()
+	_, _ = digest.Write([]byte(hash))
+	key, l := int64(digest.Sum64()), &c.postgres.locks
+	for wait := 5 * time.Millisecond; ; wait = min(2*wait, longestLockPoll) {
+		session, err := l.try(ctx, key)
+		if err != nil {
+			return nil, c.explain(ctx, err)
+		}
+		if session != nil {
+			return sync.OnceFunc(func() { l.release(session, key) }), nil
+		}
+		if !pause(ctx, wait) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// try returns the session that now holds the lock, or nil if it is taken.
+func (l *locks) try(ctx context.Context, key int64) (*pgx.Conn, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, errors.New("it is closed")
+	}
+	if l.held[key] {
+		return nil, nil
+	}
+	fresh := l.conn == nil
+	if fresh {
+		conn, err := pgx.ConnectConfig(ctx, l.config)
+		if err != nil {
+			return nil, err
+		}
+		l.conn = conn
+	}
+	granted, err := l.ask("SELECT pg_try_advisory_lock($1)", key)
+	switch {
+	case granted:
+		l.held[key] = true
+		return l.conn, nil
+	case fresh:
+		return nil, err
+	}
+	return nil, nil // if the old session had died, the next try opens a new one
+}
+
+func (l *locks) release(session *pgx.Conn, key int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.held, key)
+	if l.conn == session {
+		_, _ = l.ask("SELECT pg_advisory_unlock($1)", key) // a failure ends the session, and the lock with it
+	}
+}
+
+// ask takes no caller's context, because cancelling a query would end the session that others' locks live in.
+func (l *locks) ask(query string, key int64) (answer bool, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	if err = l.conn.QueryRow(ctx, query, key).Scan(&answer); err != nil {
+		hangUp(l.conn)
+		l.conn = nil
+	}
+	return answer, err
+}
+
+func (l *locks) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn != nil {
+		hangUp(l.conn)
+	}
+	l.conn, l.closed = nil, true
+}
