@@ -15,6 +15,8 @@ var (
 	lakeTables string
 	//go:embed schema/1.sql
 	format1 string
+	//go:embed schema/postgres.sql
+	snapshotGuard string
 
 	// migrations[n] takes our tables from format n to n+1. A released one never changes.
 	migrations = []string{format1}
@@ -40,6 +42,9 @@ func (c *Catalog) prepare(t *tx) {
 		t.exec("UPDATE snowducks_state SET format_version = format_version + 1")
 	}
 	if format == 0 {
+		if c.Shared() {
+			t.exec(snapshotGuard)
+		}
 		t.exec(`INSERT INTO ducklake_metadata (key, value) SELECT 'data_inlining_row_limit', '0'
 			WHERE NOT EXISTS (SELECT 1 FROM ducklake_metadata WHERE key = 'data_inlining_row_limit' AND scope IS NULL)`)
 		s := nextSnapshot(t)
