@@ -1,0 +1,105 @@
+package warehouse
+
+import (
+	"context"
+	"encoding/hex"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-adbc/go/adbc"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/snowducks/snowducks/internal/column"
+	"github.com/snowducks/snowducks/internal/param"
+	"github.com/snowducks/snowducks/internal/sqlerr"
+)
+
+const maxDigits = 38
+
+var bindTypes = map[param.Type]arrow.DataType{
+	param.Bool:        arrow.FixedWidthTypes.Boolean,
+	param.Int:         arrow.PrimitiveTypes.Int64,
+	param.Float:       arrow.PrimitiveTypes.Float64,
+	param.Binary:      arrow.BinaryTypes.Binary,
+	param.Date:        arrow.FixedWidthTypes.Date32,
+	param.Time:        arrow.FixedWidthTypes.Time64us,
+	param.Timestamp:   column.Timestamp,
+	param.TimestampTZ: column.TimestampTZ,
+}
+
+// bind gives the statement its parameters as one row: each with its type, or all as text.
+func bind(ctx context.Context, statement adbc.Statement, params []param.Value, typed bool) error {
+	fields := make([]arrow.Field, len(params))
+	for i, p := range params {
+		fields[i] = arrow.Field{Type: arrow.BinaryTypes.String, Nullable: true}
+		if typed {
+			fields[i].Type = bindType(p)
+		}
+	}
+	allocator := memory.DefaultAllocator
+	if typed {
+		allocator = driverMemory
+	}
+	builder := array.NewRecordBuilder(allocator, arrow.NewSchema(fields, nil))
+	defer builder.Release()
+	for i, p := range params {
+		if p.Null {
+			builder.Field(i).AppendNull()
+		} else if appendParam(builder.Field(i), p) != nil {
+			return sqlerr.New(sqlerr.InvalidText, "parameter $%d is not a %s that the warehouse's driver can take", i+1, p.Type).
+				WithHint("Send it as text, and cast it in the statement.")
+		}
+	}
+	values := builder.NewRecordBatch()
+	defer values.Release()
+	return statement.Bind(ctx, values)
+}
+
+func bindType(p param.Value) arrow.DataType {
+	if p.Type == param.Numeric {
+		_, fraction, _ := strings.Cut(p.Text, ".")
+		return &arrow.Decimal128Type{Precision: maxDigits, Scale: int32(min(len(fraction), maxDigits))}
+	}
+	if typ, ok := bindTypes[p.Type]; ok {
+		return typ
+	}
+	return arrow.BinaryTypes.String
+}
+
+func appendParam(builder array.Builder, p param.Value) error {
+	switch b := builder.(type) {
+	case *array.StringBuilder:
+		b.Append(p.Text)
+		return nil
+	case *array.BinaryBuilder:
+		bytes, err := hex.DecodeString(p.Text)
+		b.Append(bytes)
+		return err
+	case *array.Decimal128Builder:
+		whole, fraction, _ := strings.Cut(p.Text, ".")
+		unscaled, ok := new(big.Int).SetString(whole+fraction, 10)
+		if !ok || len(fraction) > maxDigits || len(strings.TrimPrefix(unscaled.String(), "-")) > maxDigits {
+			return strconv.ErrRange
+		}
+		b.Append(decimal128.FromBigInt(unscaled))
+		return nil
+	case *array.Time64Builder:
+		at, err := time.Parse(time.DateTime, "1970-01-01 "+p.Text)
+		b.Append(arrow.Time64(at.UnixMicro()))
+		return err
+	case *array.TimestampBuilder:
+		layout := time.DateTime
+		if p.Type == param.TimestampTZ {
+			layout += "Z07:00"
+		}
+		at, err := time.Parse(layout, p.Text)
+		b.Append(arrow.Timestamp(at.UnixMicro()))
+		return err
+	}
+	return builder.AppendValueFromString(p.Text)
+}
