@@ -1,91 +1,175 @@
-// Package snowsim is the practice warehouse.
+// Package snowsim is the practice warehouse: Snowflake's HTTP protocol, served over an in-memory DuckDB.
+//
+// The real driver talks to it, and meets what makes the real service awkward: upper-case names, integer widths
+// that change between chunks, struct timestamps, JSON for SHOW, polling and tokens that expire. It is a test
+// double, not a translator: beyond Snowflake's lexical forms, type names and a few functions, it speaks DuckDB's SQL.
+// No statement can reach a file or the network.
 package snowsim
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/time/rate"
+
+	"github.com/snowducks/snowducks/internal/duck"
+)
+
+// What a login gets for whatever it leaves out.
+const (
+	defaultAccount   = "PRACTICE"
+	defaultRole      = "PUBLIC"
+	defaultWarehouse = "COMPUTE_WH"
+	defaultDatabase  = "DEMO"
+	defaultSchema    = "TPCH"
 )
 
 // Options configure a Server. The zero value is an empty warehouse on a free loopback port.
 type Options struct {
-	Listen    string
-	Scale     float64
-	Latency   time.Duration
-	Log       io.Writer
-	ChunkRows int
-	Bandwidth int64
-	Replay    bool // a repeated read replays its encoded chunks until some table changes
+	Listen    string        // 127.0.0.1:0 by default
+	Scale     float64       // of the TPC-H tables in DEMO.TPCH; 0 leaves them out
+	Latency   time.Duration // added to every HTTP request
+	Log       io.Writer     // gets one JSON line for each Request
+	ChunkRows int           // the size that chunks grow to; 100,000 by default
+	Bandwidth int64         // chunk bytes a second over all downloads; 0 is unlimited
+	Replay    bool          // a repeated read replays its encoded chunks until some table changes
 }
 
-// Request is one call that a client made.
-type Request struct {
-	Kind, SQL, Role, Tag            string // Kind is login, describe, execute, metadata or abort
-	Binds                           []Bind
-	Authenticator, User, Credential string // of a login
+// Server is a running practice warehouse. Its methods are safe for concurrent use.
+type Server struct {
+	history
+	scripts
+	faults
+
+	options   Options
+	started   time.Time
+	addr      string
+	db        *duck.DB
+	http      *http.Server
+	bandwidth *rate.Limiter
+	objects   *objects
+	sessions  sessions
+	queries   queries
+	spool     string // the folder that holds results' chunks
+
+	ctx     context.Context // ends when the server closes
+	cancel  context.CancelFunc
+	working sync.RWMutex // held for reading by whatever uses db
+	closed  sync.Once
 }
 
-// Bind is a bound value, as the driver sent it.
-type Bind struct {
-	Type  string
-	Value *string // nil is NULL
+// Start loads the warehouse and listens.
+func Start(options Options) (_ *Server, err error) {
+	if !(options.Scale >= 0) || options.Latency < 0 || options.ChunkRows < 0 || options.Bandwidth < 0 {
+		return nil, errors.New("the practice warehouse's scale, latency, chunk size and bandwidth cannot be negative")
+	}
+	options.ChunkRows = cmp.Or(options.ChunkRows, 100_000)
+	listener, err := net.Listen("tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
+	if err != nil {
+		return nil, fmt.Errorf("start the practice warehouse: %w", err)
+	}
+	s := &Server{options: options, started: time.Now(), addr: listener.Addr().String(), objects: newObjects()}
+	s.log = options.Log
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
+	s.bandwidth = rate.NewLimiter(cmp.Or(rate.Limit(options.Bandwidth), rate.Inf), downloadBlock)
+	if s.spool, err = os.MkdirTemp("", "snowsim-"); err == nil {
+		err = s.load()
+	}
+	if err != nil {
+		_ = listener.Close()
+		s.Close()
+		return nil, fmt.Errorf("load the practice warehouse: %w", err)
+	}
+	go func() { _ = s.http.Serve(listener) }()
+	return s, nil
 }
 
-// Column is an entry of a result's rowtype.
-type Column struct {
-	Name, Type               string // Type is in lower case: fixed, text, timestamp_tz...
-	Precision, Scale, Length int64
-	Nullable                 bool
+// Addr returns the host:port that the server listens on.
+func (s *Server) Addr() string { return s.addr }
+
+// Close interrupts what is running and discards all data.
+func (s *Server) Close() {
+	s.closed.Do(func() {
+		s.cancel()
+		_ = s.http.Close()
+		s.working.Lock()
+		defer s.working.Unlock()
+		s.sessions.end(func(*login) bool { return true })
+		if s.db != nil {
+			s.db.Close()
+		}
+		_ = os.RemoveAll(s.spool)
+	})
 }
 
-// Error is a statement's failure.
-type Error struct{ Code, SQLState, Message string }
-
-func (e *Error) Error() string { return e.Code + " (" + e.SQLState + "): " + e.Message }
-
-// Reply is a scripted answer.
-type Reply struct {
-	Columns []Column
-	Batches []arrow.RecordBatch // sent as they are, one a chunk; the first goes inline
-	Rows    [][]any             // a JSON rowset: strings and nils
-	Err     *Error
-	Hold    <-chan struct{} // keeps an execute in progress until closed or aborted
+// Env returns the variables that connect a client to the server.
+func (s *Server) Env() map[string]string {
+	host, port, _ := net.SplitHostPort(s.addr)
+	return map[string]string{
+		"SNOWFLAKE_ACCOUNT":   "practice",
+		"SNOWFLAKE_USER":      "demo",
+		"SNOWFLAKE_PASSWORD":  "any-password-will-do",
+		"SNOWFLAKE_HOST":      host,
+		"SNOWFLAKE_PORT":      port,
+		"SNOWFLAKE_PROTOCOL":  "http",
+		"SNOWFLAKE_DATABASE":  defaultDatabase,
+		"SNOWFLAKE_SCHEMA":    defaultSchema,
+		"SNOWFLAKE_WAREHOUSE": defaultWarehouse,
+		"SNOWFLAKE_ROLE":      "SYSADMIN",
+	}
 }
 
-// Fault is what is wrong with the service. The zero Fault is a healthy one.
-type Fault struct {
-	Status, Times int  // answer the next Times requests with this HTTP status
-	Down          bool // drop every connection
-	RefuseLogin   bool
-	Chunk         ChunkFault
+// Exec runs statements as somebody else's session in DEMO.TPCH would. They move change tokens,
+// but are not logged, scripted or subject to faults.
+func (s *Server) Exec(sql string) error {
+	return s.work(func() error {
+		statements, err := split(sql)
+		if err != nil {
+			return err
+		}
+		outside, err := s.openSession(defaultScope())
+		if err != nil {
+			return err
+		}
+		defer outside.close()
+		for _, tokens := range statements {
+			result, err := outside.statement(sql, tokens).run(outside.ctx)
+			if err != nil {
+				return err
+			}
+			result.discard()
+		}
+		return nil
+	})
 }
 
-// ChunkFault is a way for chunk downloads to go wrong.
-type ChunkFault int
+// work runs a job that needs DuckDB, which stays open until the job ends.
+func (s *Server) work(job func() error) error {
+	s.working.RLock()
+	defer s.working.RUnlock()
+	if s.ctx.Err() != nil {
+		return errCanceled
+	}
+	return job()
+}
 
-// The chunk faults.
-const (
-	CutAtBoundary ChunkFault = iota + 1
-	CutMidStream
-	Stall
-)
-
-// Server is a running practice warehouse.
-type Server struct{}
-
-// Start opens the warehouse and listens.
-func Start(Options) (*Server, error) { return nil, errors.ErrUnsupported }
-
-func (s *Server) Addr() string                                     { return "" }
-func (s *Server) Close()                                           {}
-func (s *Server) Env() map[string]string                           { return nil }
-func (s *Server) Exec(sql string) error                            { return errors.ErrUnsupported }
-func (s *Server) Requests() []Request                              { return nil }
-func (s *Server) Count(kind string) int                            { return 0 }
-func (s *Server) Script(match string, reply Reply) (remove func()) { return func() {} }
-func (s *Server) SetFault(Fault)                                   {}
-func (s *Server) ExpireTokens()                                    {}
-func (s *Server) ExpireSessions()                                  {}
-func (s *Server) Revoke(role, table string)                        {}
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

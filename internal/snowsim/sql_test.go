@@ -1,0 +1,163 @@
+package snowsim
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	sf "github.com/snowflakedb/gosnowflake/v2"
+)
+
+func TestDialect(t *testing.T) {
+	connect(t, start(t, Options{})).transcript(`
+		select 1 /* a /* b */, 2 // three --> 1|2
+		select 'it\'s', $$a\b'$$, length('a\0b'), '\u00e9'; --> it's|a\b'|3|é
+		create table t (id number, price number(10,2), s string, f float, v variant, at_ timestamp_ntz(9), b binary, big bigint) --> Table T successfully created.
+		insert into t select 1, 2.5, 'x', 0.1234567890123, parse_json('{"a":{"B":[7,"z"]}}'), '1969-12-31 23:59:59.25', to_binary('0aff', 'HEX'), 9223372036854775807 --> 1
+		insert into demo.tpch.t (id) values (2), (99999999999999999999999999999999999999) --> 2
+		select id, price, f, at_, b, big from t order by id limit 2 --> 1|2.50|0.1234567890123|1969-12-31T23:59:59.25Z|[10 255]|9223372036854775807; 2|<nil>|<nil>|<nil>|<nil>|<nil>
+		select max(id) from t --> 99999999999999999999999999999999999999
+		select v:a.B[0]::int, t.v:a."B"[1]::string, v:a.b, v:a.B[1], parse_json('{"k":1}'):k from t where id = 1 --> 7|z|<nil>|"z"|1
+		select top 1 id from t order by id --> 1
+		select count(*) from (select top 2 * from t) --> 2
+		select id from t order by id offset 1 rows fetch next 1 rows only --> 2
+		select id from t order by id fetch 1 --> 1
+		select count(*) from (select * from t limit null), (select * from t limit '') --> 9
+		select s from t order by s desc limit 1 --> <nil>
+		select x.$1, $2 from t x where id = 1 --> 1|2.50
+		select count(*) from identifier('demo.tpch.t') --> 3
+		select iff(1 > 2, 'a', 'b'), nvl(null, 3), to_varchar(12), length(uuid_string()), '5' + 1 --> b|3|12|36|6
+		select dateadd(day, 1, '2024-02-28'::date), dateadd('hour', -1, '2024-01-01'), datediff(day, date '2024-01-01', date '2024-01-03') --> 2024-02-29T00:00:00Z|2023-12-31T23:00:00Z|2
+		select current_timestamp() = current_timestamp, current_date() = current_date, current_time() is null, sysdate() is null --> true|true|false|false
+		select '12:30:01.5'::time(9), '9999-12-31 23:59:59'::timestamp_ntz --> 0001-01-01T12:30:01.5Z|9999-12-31T23:59:59Z
+		select max(n) from (select seq4() n from table(generator(rowcount => 5))) --> 4
+		select object_construct('a', 1), {'b':2}, array_construct(1, 'x') --> {"a":1}|{"b":2}|[1,"x"]
+		select 1 minus select 2 --> 1
+		with t as (select 5 n) select n, extract(year from date '2020-01-01') from t --> 5|2020
+		select table_name from demo.information_schema.tables --> T
+		select system$wait(1, 'MILLISECONDS') --> waited 1 milliseconds
+	`)
+}
+
+func TestErrors(t *testing.T) {
+	c := connect(t, start(t, Options{}, "create table t (a int not null)"))
+	c.transcript(`
+		selec 1 --> error 001003 42000
+		select from where --> error 001003 42000
+		select 'open --> error 001003 42000
+		select * from nope --> error 002003 42S02
+		select * from nope.nope.nope --> error 002003 42S02
+		select nope from t --> error 000904 42000
+		select t.nope from t --> error 000904 42000
+		select nope(1) --> error 002140 42601
+		select 'x'::int --> error 100038 22018
+		select 'x'::date --> error 100040 22007
+		select parse_json('{') --> error 100069 22P02
+		select :1 --> error 002049 42601
+		select $nope --> error 002211 02000
+		select 1; select 2 --> error 000008 0A000
+		; --> error 000900 42000
+		insert into t values (null) --> error 100072 22000
+		create table t (a int) --> error 002002 42710
+		select * from read_csv('rows.csv') --> error 003001 42501
+		attach 'other.db' --> error 001003 42000
+		copy into t from @stage --> error 000002 0A000
+	`)
+	_, err := c.conn.ExecContext(t.Context(), "select * from nope")
+	if failure := err.(*sf.SnowflakeError); failure.QueryID == "" || !strings.Contains(failure.Message, "Object 'NOPE' does not exist") {
+		t.Errorf("got %+v", *failure)
+	}
+}
+
+// Every prefix of a statement is a malformed one, and must get an answer.
+func TestUnfinishedStatements(t *testing.T) {
+	c := connect(t, start(t, Options{}, "create table t (v variant)"))
+	for _, sql := range []string{
+		"select top 1 t . $1 , ( v ):a [ 0 ] ::number ( 3 ) , system$wait ( 0 , 'SECONDS' ) from table ( result_scan ( last_query_id ( ) ) ) fetch first 1 rows only",
+		"select system$last_change_commit_time ( cast ( : 1 as text ) ) , identifier ( 'v' ) ) ] from t",
+		"show terse tables like 't' in schema tpch starts with 'T' limit 1 from 'A'", "show columns in table t", "describe table t",
+		"set ( a , b ) = ( 1 , 2 )", "unset ( a , b )", "alter session set a = 1 , b = 'x'", "use secondary roles a , b", "use schema demo . tpch",
+		"create or replace temp table if not exists u ( a number )", "alter table t rename to t", "drop schema if exists nope",
+		"explain using json select 1", "merge into t using t u on true when matched then delete", "start transaction name x",
+	} {
+		words := strings.Fields(sql)
+		for n := range words {
+			prefix := strings.Join(words[:n+1], " ")
+			if _, err := c.conn.ExecContext(t.Context(), prefix); err != nil && (!strings.HasPrefix(code(err), "error ") || strings.Contains(code(err), "XX000")) {
+				t.Errorf("%s: %v", prefix, err)
+			}
+		}
+	}
+}
+
+func TestNamesAndTypes(t *testing.T) {
+	c := connect(t, start(t, Options{Scale: 0.001}, `create table t (a int, "mixed Case" text)`))
+	for query, want := range map[string]string{
+		`select count(*), sum(a)  +  1, 'x', null from t`:    "COUNT(*) fixed(18,0); SUM(A)  +  1 fixed(38,0); 'X' text; NULL text",
+		`select a, t.a, a as "a", a b, *, a + 1 from t`:      "A fixed(10,0); A fixed(10,0); a fixed(10,0); B fixed(10,0); A fixed(10,0); mixed Case text; A + 1 fixed(10,0)",
+		`select * from range(1), (select 1.5 as "low")`:      "RANGE fixed(18,0); low fixed(2,1)",
+		`with w as (select 1 n) select distinct -n from w`:   "-N fixed(10,0)",
+		`(select true) union all (select false)`:             "TRUE boolean",
+		`select 9223372036854775807 a, 1::bigint b`:          "A fixed(19,0); B fixed(38,0)",
+		`select o_orderkey, o_totalprice from orders`:        "O_ORDERKEY fixed(38,0); O_TOTALPRICE fixed(15,2)",
+		`select now() a, now()::timestamp_tz b, 1::float c`:  "A timestamp_ltz; B timestamp_tz; C real",
+		`select [1] a, parse_json('1') b, '{}'::object c`:    "A array; B variant; C object",
+		`select current_role(), 1 is distinct from 2 from t`: "CURRENT_ROLE() text; 1 IS DISTINCT FROM 2 boolean",
+	} {
+		equal(t, query, rowtype(c.stream(t.Context(), query)), want)
+		equal(t, "described "+query, rowtype(c.stream(sf.WithDescribeOnly(t.Context()), query)), want)
+	}
+	c.expect("select count(*) from lineitem join orders on l_orderkey = o_orderkey", "6005")
+	outgrown := "select range * 1000000000 * 1000000000 n from range(2)"
+	equal(t, outgrown, rowtype(c.stream(t.Context(), outgrown)), "N fixed(19,0)")
+}
+
+func TestBinds(t *testing.T) {
+	server := start(t, Options{}, "create table t (id number, d date); insert into t values (1, '2024-01-01'), (2, '2024-06-01')")
+	c := connect(t, server)
+	c.expect("select id from t where id > ? and d > ? limit ?", "2", "1", "2024-02-01", "5")
+	c.expect("select :2, :1, :2, :1 + 1", "it's \\|41|it's \\|42", "41", "it's \\")
+	c.expect("select cast(:1 as number(38,0)), cast(:2 as timestamp_tz), to_binary(:3, 'HEX'), parse_json(:4), cast(:5 as float)",
+		`12345678901234567890|2023-12-31T22:00:00.5Z|[1 2]|{"a":1}|<nil>`, "12345678901234567890", "2024-01-01 00:00:00.5 +02:00", "0102", `{"a": 1}`, nil)
+	instant := time.Date(1969, 7, 20, 20, 17, 40, 5000, time.UTC)
+	c.expect("select 1-?, ?, ?, ?, ?, ?, ?", "8|1.5|true|1969-07-20T20:17:40.000005Z|1969-07-20T13:17:40.000005-07:00|0001-01-01T20:17:40.000005Z|[1]",
+		-7, 1.5, true, instant, sf.DataTypeTimestampLtz, instant, sf.DataTypeTime, instant, sf.DataTypeBinary, []byte{1})
+	requests := server.Requests()
+	equal(t, "recorded bind", *requests[len(requests)-1].Binds[0].Value, "-7")
+
+	described := c.stream(sf.WithDescribeOnly(t.Context()), "select :1 a, cast(:2 as date) b, id from t where id > :3 and d < :2 limit :4")
+	equal(t, "described without values", rowtype(described), "A text; B date; ID fixed(38,0)")
+}
+
+func TestWrites(t *testing.T) {
+	c := connect(t, start(t, Options{}))
+	c.transcript(`
+		create transient table t (id int, n int)
+		insert into t values (1, 0), (2, 0) --> 2
+		update t set n = 1 where id = 1 --> 1|0
+		merge into t using (select range k from range(2, 5)) s on id = k when matched then update set n = 9 when not matched then insert values (k, 0) --> 2|1
+		delete from t where n = 0 --> 2
+		alter table t add column note string --> Statement executed successfully.
+		alter table t rename to tpch.u
+		truncate table u
+		drop table u --> U successfully dropped.
+		create database other --> Database OTHER successfully created.
+		create database other --> error 002002 42710
+		create table p as select 1 n
+		create schema "lower" --> Schema lower successfully created.
+		select current_database(), current_schema(), n from other..p --> OTHER|lower|1
+		drop schema other.public
+		drop database other
+		drop database other --> error 002003 02000
+		drop database if exists other
+		use schema demo.tpch
+		create table t (id int)
+	`)
+	equal(t, "describe", rowtype(c.stream(sf.WithDescribeOnly(t.Context()), "insert into t values (:1)")), "number of rows inserted fixed(19,0)")
+	c.stream(sf.WithDescribeOnly(t.Context()), "drop table t")
+	result, err := c.conn.ExecContext(t.Context(), "insert into t select count(*) from t union all select 7")
+	must(t, err)
+	affected, _ := result.RowsAffected()
+	equal(t, "rows affected", affected, 2)
+	c.expect("select id from t order by id", "0; 7")
+}
