@@ -33,9 +33,9 @@ var invariants = []struct{ problem, query string }{
 	{"table %d lacks its one schema version", `SELECT table_id FROM snowducks_entry e WHERE 1 <> (
 		SELECT count(*) FROM ducklake_schema_versions v, ` + latestSnapshot + `
 		WHERE v.table_id = e.table_id AND v.schema_version <= latest.schema_version)`},
-	{"the columns of table %d are not numbered from 1", `SELECT e.table_id FROM snowducks_entry e
-		LEFT JOIN ducklake_column c ON c.table_id = e.table_id AND c.end_snapshot IS NULL AND c.column_id = c.column_order
-		GROUP BY e.table_id HAVING count(*) <> coalesce(max(c.column_id), 0)`},
+	{"the columns of table %d are not numbered from 1", `SELECT table_id FROM snowducks_entry e WHERE NOT (
+		SELECT count(*) = coalesce(max(column_id), -1) AND min(column_id) = 1 FROM ducklake_column c
+		WHERE c.table_id = e.table_id AND end_snapshot IS NULL)`},
 	{"table %d was dropped and is still live", `SELECT t.table_id FROM snowducks_dropped d
 		JOIN ducklake_table t ON t.table_id = d.table_id WHERE t.end_snapshot IS NULL`},
 	{"the file of table %d is scheduled for deletion", `SELECT table_id FROM snowducks_entry
@@ -54,7 +54,7 @@ func (c *Catalog) Check(ctx context.Context) error {
 		}
 		for _, invariant := range invariants {
 			var id int64
-			if t.row([]any{&id}, invariant.query+" LIMIT 1") {
+			if t.row([]any{&id}, invariant.query) {
 				t.fail(damaged(fmt.Sprintf(invariant.problem, id)))
 			}
 		}

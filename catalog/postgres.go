@@ -15,11 +15,13 @@ import (
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
+// A cache's tables grow and shrink faster than the planner's statistics follow, and it then reads whole
+// tables to find one row. An array, with scans switched off, leaves it no plan but the index.
 var postgresDialect = dialect{
-	spelling: strings.NewReplacer(),
+	spelling: strings.NewReplacer("IN "+listedIDs, "= ANY(ARRAY"+listedIDs+")", "IN "+listedTexts, "= ANY(ARRAY"+listedTexts+")"),
 	hasTable: "SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1",
 	// Two-number keys are a space of their own, apart from the one-number keys of fills.
-	lock: "SELECT pg_advisory_xact_lock(1936617335, 1)",
+	lock: "SET LOCAL enable_seqscan = off; SELECT pg_advisory_xact_lock(1936617335, 1)",
 }
 
 // With these the server frees the locks of a proxy that froze, or whose machine vanished.
