@@ -3,6 +3,7 @@ package snowsim
 import (
 	"encoding/json"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -132,10 +133,12 @@ func unscaled(values arrow.Array) ([]decimal128.Num, error) {
 		case *array.Int32:
 			numbers[i] = decimal128.FromI64(int64(values.Value(i)))
 		default:
-			var err error
-			if numbers[i], err = decimal128.FromString(values.ValueStr(i), 38, 0); err != nil {
-				return nil, &Error{"100046", "22003", "Number out of representable range: type FIXED[SB16](38,0), value " + values.ValueStr(i)}
+			digits := values.ValueStr(i)
+			n, isInteger := new(big.Int).SetString(digits, 10)
+			if !isInteger || len(strings.TrimPrefix(digits, "-")) > 38 {
+				return nil, &Error{"100046", "22003", "Number out of representable range: type FIXED[SB16](38,0), value " + digits}
 			}
+			numbers[i] = decimal128.FromBigInt(n)
 		}
 	}
 	return numbers, nil

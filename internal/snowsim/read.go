@@ -16,6 +16,11 @@ import (
 const scannableResults = 8
 
 func (st *statement) query(ctx context.Context) (*result, error) {
+	if st.tokens[0].Is("WITH") {
+		if i := st.tokens.Find("INSERT", "UPDATE", "DELETE", "MERGE"); i >= 0 && st.tokens[i-1].Is(")") {
+			return nil, unexpected(st.tokens[i])
+		}
+	}
 	if st.describe {
 		schema, err := st.compile(ctx, st.tokens)
 		if err != nil {

@@ -153,7 +153,13 @@ func (s *Server) Exec(sql string) error {
 }
 
 // work runs a job that needs DuckDB, which stays open until the job ends.
-func (s *Server) work(job func() error) error {
+// A panic fails the job alone, as it would in an HTTP handler.
+func (s *Server) work(job func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the practice warehouse failed: %v", cause)
+		}
+	}()
 	s.working.RLock()
 	defer s.working.RUnlock()
 	if s.ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package snowsim
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ func TestDialect(t *testing.T) {
 		insert into t select 1, 2.5, 'x', 0.1234567890123, parse_json('{"a":{"B":[7,"z"]}}'), '1969-12-31 23:59:59.25', to_binary('0aff', 'HEX'), 9223372036854775807 --> 1
 		insert into demo.tpch.t (id) values (2), (99999999999999999999999999999999999999) --> 2
 		select id, price, f, at_, b, big from t order by id limit 2 --> 1|2.50|0.1234567890123|1969-12-31T23:59:59.25Z|[10 255]|9223372036854775807; 2|<nil>|<nil>|<nil>|<nil>|<nil>
+		select -12345678901234567890123456789012345677::hugeint --> -12345678901234567890123456789012345677
 		select max(id) from t --> 99999999999999999999999999999999999999
 		select v:a.B[0]::int, t.v:a."B"[1]::string, v:a.b, v:a.B[1], parse_json('{"k":1}'):k from t where id = 1 --> 7|z|<nil>|"z"|1
 		select top 1 id from t order by id --> 1
@@ -58,6 +60,9 @@ func TestErrors(t *testing.T) {
 		select 1; select 2 --> error 000008 0A000
 		; --> error 000900 42000
 		insert into t values (null) --> error 100072 22000
+		with w as (select 1) insert into t select * from w --> error 001003 42000
+		alter table t rename to public.t --> error 000002 0A000
+		select 170141183460469231731687303715884105727 --> error 100046 22003
 		create table t (a int) --> error 002002 42710
 		select * from read_csv('rows.csv') --> error 003001 42501
 		attach 'other.db' --> error 001003 42000
@@ -69,8 +74,8 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-// Every prefix of a statement is a malformed one, and must get an answer.
-func TestUnfinishedStatements(t *testing.T) {
+// A statement that stops short or lacks a word must get an ordinary error.
+func TestMalformedStatements(t *testing.T) {
 	c := connect(t, start(t, Options{}, "create table t (v variant)"))
 	for _, sql := range []string{
 		"select top 1 t . $1 , ( v ):a [ 0 ] ::number ( 3 ) , system$wait ( 0 , 'SECONDS' ) from table ( result_scan ( last_query_id ( ) ) ) fetch first 1 rows only",
@@ -82,9 +87,11 @@ func TestUnfinishedStatements(t *testing.T) {
 	} {
 		words := strings.Fields(sql)
 		for n := range words {
-			prefix := strings.Join(words[:n+1], " ")
-			if _, err := c.conn.ExecContext(t.Context(), prefix); err != nil && (!strings.HasPrefix(code(err), "error ") || strings.Contains(code(err), "XX000")) {
-				t.Errorf("%s: %v", prefix, err)
+			for _, kept := range [][]string{words[:n+1], slices.Concat(words[:n], words[n+1:])} {
+				malformed := strings.Join(kept, " ")
+				if _, err := c.conn.ExecContext(t.Context(), malformed); err != nil && (!strings.HasPrefix(code(err), "error ") || strings.Contains(code(err), "XX000")) {
+					t.Errorf("%s: %v", malformed, err)
+				}
 			}
 		}
 	}

@@ -84,8 +84,12 @@ func (t *translation) tables() error {
 	if h.kind == "VIEW" && !h.temporary {
 		from = t.resolve(h.name)
 	}
-	if t.tokens.Match(h.next, "RENAME", "TO") && h.next+2 < len(t.tokens) {
-		t.edits = append(t.edits, t.tokens[h.next+2:].Replace(sqltext.QuoteName(t.tokens[len(t.tokens)-1].Value())))
+	if parts, _ := t.tokens.Name(h.next + 2); parts != nil && t.tokens.Match(h.next, "RENAME", "TO") {
+		old := t.resolve(h.name)
+		if old.resolve(parts) != old.resolve(parts[len(parts)-1:]) {
+			return unsupported("RENAME into another schema")
+		}
+		t.edits = append(t.edits, parts.Replace(sqltext.QuoteName(old.resolve(parts).table)))
 	}
 	for _, parts := range names {
 		table := from.resolve(parts)
