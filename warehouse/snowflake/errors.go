@@ -40,8 +40,7 @@ func statementError(ctx context.Context, err error, queryID string) error {
 	switch {
 	case fromTransport:
 	case answered && endsLogin(reply):
-		lost := unavailable("the Snowflake session has ended: %s", replyText(reply))
-		return &LostError{Err: withQueryID(lost, queryID), Started: queryID != ""}
+		known = unavailable("the Snowflake session has ended: %s", replyText(reply))
 	case answered && httpStatus(reply) == 0:
 		known = sqlerr.New(sqlerr.Internal, "%s", replyText(reply))
 		if len(reply.SQLState) == len(known.Code) {
@@ -52,6 +51,9 @@ func statementError(ctx context.Context, err error, queryID string) error {
 	}
 	if sendOnce, _ := ctx.Value(sendOnceKey{}).(bool); sendOnce && known.Code == sqlerr.ConnectionFailure {
 		known.Hint = "The statement may have run. Check its effect before you send it again."
+	}
+	if answered && endsLogin(reply) {
+		return &LostError{Err: withQueryID(known, queryID), Started: queryID != ""}
 	}
 	return withQueryID(known, queryID)
 }

@@ -250,7 +250,10 @@ func missingConnection(chosen, folder string, connections table) error {
 		_, isTable := connections.child(name)
 		return !isTable
 	})
+	stray, _ := connections.setting("account")
 	switch {
+	case stray.value != "":
+		return invalid(stray.origin, "settings must be under a [name] of their own").WithHint("Put a line with [default] above them.")
 	case len(names) > 0:
 		return invalid(connections.path, "there is no connection %q", cmp.Or(chosen, "default")).
 			WithHint("Choose one with --connection: %s.", strings.Join(names, ", "))
