@@ -1,6 +1,7 @@
 package snowsim
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -69,8 +70,8 @@ func TestErrors(t *testing.T) {
 		copy into t from @stage --> error 000002 0A000
 	`)
 	_, err := c.conn.ExecContext(t.Context(), "select * from nope")
-	if failure := err.(*sf.SnowflakeError); failure.QueryID == "" || !strings.Contains(failure.Message, "Object 'NOPE' does not exist") {
-		t.Errorf("got %+v", *failure)
+	if failure, ok := errors.AsType[*sf.SnowflakeError](err); !ok || failure.QueryID == "" || !strings.Contains(failure.Message, "Object 'NOPE' does not exist") {
+		t.Errorf("got %#v", err)
 	}
 }
 
