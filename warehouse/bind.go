@@ -32,18 +32,24 @@ var bindTypes = map[param.Type]arrow.DataType{
 	param.TimestampTZ: column.TimestampTZ,
 }
 
-// bind gives the statement its parameters as one row: each with its type, or all as text.
-func bind(ctx context.Context, statement adbc.Statement, params []param.Value, typed bool) error {
+// bind gives the statement its parameters: as text for Snowflake, and each with its type for other drivers.
+func (w *Warehouse) bind(ctx context.Context, statement adbc.Statement, params []param.Value) error {
+	allocator, typeOf := driverMemory, bindType
+	if w.snowflake {
+		allocator, typeOf = memory.DefaultAllocator, func(param.Value) arrow.DataType { return arrow.BinaryTypes.String }
+	}
+	values, err := paramRow(allocator, params, typeOf)
+	if err != nil {
+		return err
+	}
+	defer values.Release()
+	return statement.Bind(ctx, values)
+}
+
+func paramRow(allocator memory.Allocator, params []param.Value, typeOf func(param.Value) arrow.DataType) (arrow.RecordBatch, error) {
 	fields := make([]arrow.Field, len(params))
 	for i, p := range params {
-		fields[i] = arrow.Field{Type: arrow.BinaryTypes.String, Nullable: true}
-		if typed {
-			fields[i].Type = bindType(p)
-		}
-	}
-	allocator := memory.DefaultAllocator
-	if typed {
-		allocator = driverMemory
+		fields[i] = arrow.Field{Type: typeOf(p), Nullable: true}
 	}
 	builder := array.NewRecordBuilder(allocator, arrow.NewSchema(fields, nil))
 	defer builder.Release()
@@ -51,13 +57,11 @@ func bind(ctx context.Context, statement adbc.Statement, params []param.Value, t
 		if p.Null {
 			builder.Field(i).AppendNull()
 		} else if appendParam(builder.Field(i), p) != nil {
-			return sqlerr.New(sqlerr.InvalidText, "parameter $%d is not a %s that the warehouse's driver can take", i+1, p.Type).
+			return nil, sqlerr.New(sqlerr.InvalidText, "parameter $%d is not a %s that the warehouse's driver can take", i+1, p.Type).
 				WithHint("Send it as text, and cast it in the statement.")
 		}
 	}
-	values := builder.NewRecordBatch()
-	defer values.Release()
-	return statement.Bind(ctx, values)
+	return builder.NewRecordBatch(), nil
 }
 
 func bindType(p param.Value) arrow.DataType {

@@ -168,9 +168,11 @@ var numericWords = map[string]string{"nan": "NaN", "inf": "Infinity", "-inf": "-
 func castText(mark column.Mark, source arrow.Array) (arrow.Array, error) {
 	text := textcol.Printer(source)
 	plain, isPlain := source.(*array.String)
-	_, isText := source.(interface{ Value(int) string })
+	if bytes, ok := source.(*array.Binary); ok && mark == column.JSON { // jsonb: a version byte, then the text
+		text = func(row int) string { return strings.TrimPrefix(bytes.ValueString(row), "\x01") }
+	}
 	switch {
-	case mark == column.JSON && !isText:
+	case mark == column.JSON && arrow.IsNested(source.DataType().ID()):
 		return textcol.JSON(source, textcol.PlainChild)
 	case mark == column.JSON:
 		copied := textcol.Build(source, text)

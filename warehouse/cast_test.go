@@ -6,8 +6,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/snowducks/snowducks/internal/param"
 	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/warehouse/internal/textcol"
 )
 
 func castRows(t *testing.T, source arrow.Array) *Rows {
@@ -49,4 +52,27 @@ func TestCast(t *testing.T) {
 	}
 	_, err := drain(castRows(t, values(&arrow.TimestampType{Unit: arrow.Second}, "[9223372036855]")))
 	wantError(t, err, sqlerr.NotSupported, "out of range")
+}
+
+func TestTypedParameters(t *testing.T) {
+	for want, value := range map[string]param.Value{
+		"int64 -12":                                  {Type: param.Int, Text: "-12"},
+		"bool true":                                  {Type: param.Bool, Text: "true"},
+		"decimal(38, 2) -12.50":                      {Type: param.Numeric, Text: "-12.50"},
+		"float64 -Infinity":                          {Type: param.Float, Text: "-Infinity"},
+		"binary 00ff":                                {Type: param.Binary, Text: "00ff"},
+		"date32 9999-12-31":                          {Type: param.Date, Text: "9999-12-31"},
+		"time64[us] 03:04:05.678000":                 {Type: param.Time, Text: "03:04:05.678"},
+		"timestamp[us] 1969-12-31T03:04:05.678":      {Type: param.Timestamp, Text: "1969-12-31 03:04:05.678"},
+		"timestamp[us, tz=UTC] 2024-06-15T01:04:05Z": {Type: param.TimestampTZ, Text: "2024-06-15 03:04:05+02:00"},
+		"utf8 (null)":                                {Type: param.Text, Text: "(null)"},
+	} {
+		bound := must(paramRow(memory.DefaultAllocator, []param.Value{value}, bindType))(t).Column(0)
+		wantEqual(t, "parameter", bound.DataType().String()+" "+textcol.Printer(bound)(0), want)
+		wantEqual(t, "nulls", bound.NullN(), 0)
+	}
+	for _, text := range []string{nines + "9", "NaN"} {
+		_, err := paramRow(memory.DefaultAllocator, []param.Value{{Type: param.Numeric, Text: text}}, bindType)
+		wantError(t, err, sqlerr.InvalidText, "$1")
+	}
 }

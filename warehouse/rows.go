@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -78,7 +79,7 @@ func (w *Warehouse) produce(ctx context.Context, l *login, q Query, do action, r
 			return context.Cause(ctx)
 		}
 	}
-	return source.Err()
+	return cmp.Or(context.Cause(ctx), source.Err()) // a cancelled driver may end its rows with no error
 }
 
 func send[T any](ctx context.Context, to chan<- T, value T) bool {

@@ -23,7 +23,7 @@ func (w *Warehouse) prepare(ctx context.Context, connection adbc.Connection, q Q
 	_ = statement.SetOption(snowflake.OptionQueryTag, q.Tag.String())
 	_ = statement.SetOption(snowflake.OptionSendOnce, strconv.FormatBool(q.Write))
 	if err = statement.SetSqlQuery(q.SQL); err == nil && len(q.Params) > 0 {
-		err = bind(ctx, statement, q.Params, !w.snowflake)
+		err = w.bind(ctx, statement, q.Params)
 	}
 	if err != nil {
 		_ = statement.Close()

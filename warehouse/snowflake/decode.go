@@ -47,7 +47,7 @@ func (c columnType) decode(sent arrow.Array) (arrow.Array, error) {
 }
 
 func unexpected(sent arrow.Array) error {
-	return fmt.Errorf("Snowflake sent it as %s", sent.DataType()) //nolint:staticcheck // a name
+	return fmt.Errorf("it arrived as %s", sent.DataType())
 }
 
 // childJSON renders a part of a structured value, which is encoded as a column of its type would be.

@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -72,6 +73,13 @@ func (db *database) Close() error {
 func (db *database) Open(ctx context.Context) (adbc.Connection, error) {
 	login := db.login
 	login.TokenAccessor = &tokens{}
+	if login.TokenFilePath != "" { // gosnowflake would send the file's last newline too
+		token, err := readText(login.TokenFilePath)
+		if err != nil {
+			return nil, db.config.loginError(ctx, err)
+		}
+		login.Token, login.TokenFilePath = strings.TrimSpace(token), ""
+	}
 	owner, err := connect(ctx, login)
 	if err != nil {
 		return nil, db.config.loginError(ctx, err)
