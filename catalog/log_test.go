@@ -32,7 +32,8 @@ func TestLogIsReadInOrderAndTrimmed(t *testing.T) {
 		ok(t, l.Log(ctx, log[:700]))
 		equal(t, l.queries(time.Time{}), log)
 		equal(t, l.queries(log[1400].At), log[1400:])
-		for range l.Queries(ctx, noon) {
+		for _, err := range l.Queries(ctx, noon) {
+			ok(t, err)
 			ok(t, l.AddUsage(ctx, "2027-01-01", "ann", 1, 2))
 			break
 		}

@@ -52,7 +52,7 @@ func (s *Server) Start(t testing.TB) {
 		if time.Now().After(deadline) {
 			s.Stop()
 			log, _ := os.ReadFile(filepath.Join(s.Dir, "log"))
-			t.Fatalf("%s did not become ready: %v\n%s", s.Command[0], err, log)
+			t.Fatalf("%s did not become ready: %v\n%s", s.Command, err, log)
 		}
 	}
 }

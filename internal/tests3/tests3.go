@@ -68,6 +68,7 @@ func startServer(t testing.TB) *minio.Client {
 		}
 	}
 	command := []string{
+		"env", "WEED_MASTER_VOLUME_GROWTH_COPY_1=1", // one volume a bucket, not seven
 		testenv.Program(t, "weed"), "-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 		"-master.peers=none", "-master.volumeSizeLimitMB=256", "-volume.max=10000", "-volume.minFreeSpace=10MiB",
 		"-filer", "-filer.localSocket=filer.sock", "-s3", "-s3.localSocket=s3.sock", "-s3.config=s3.json", "-s3.port.iceberg=0",
@@ -89,13 +90,18 @@ func startServer(t testing.TB) *minio.Client {
 	client, err := minio.New(fmt.Sprint("127.0.0.1:", ports["s3.port"]),
 		&minio.Options{Creds: credentials.NewStaticV4(shared.key, shared.secretKey, ""), Region: region, MaxRetries: 1})
 	check(err)
-	// The gateway answers before any volume can take data, so only a stored object proves it ready.
+	// Only stored objects prove it ready. A new master pauses 15 s before its second bucket's volume,
+	// and that is better spent here than inside some test's first upload.
 	shared.process = testproc.Server{Command: command, Dir: dir, Signal: "KILL", Ready: func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 		defer cancel()
-		_ = client.MakeBucket(ctx, "ready", minio.MakeBucketOptions{})
-		_, err := client.PutObject(ctx, "ready", "probe", strings.NewReader("probe"), 5, minio.PutObjectOptions{})
-		return err
+		for _, name := range []string{"first", "second"} {
+			_ = client.MakeBucket(ctx, name, minio.MakeBucketOptions{})
+			if _, err := client.PutObject(ctx, name, "probe", strings.NewReader("probe"), 5, minio.PutObjectOptions{}); err != nil {
+				return err
+			}
+		}
+		return nil
 	}}
 	shared.process.Start(t)
 	return client
