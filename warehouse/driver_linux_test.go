@@ -146,7 +146,7 @@ func TestPostgres(t *testing.T) {
 		for password, code := range map[string]string{"hunter2": sqlerr.InvalidAuthorization, "hunter2%zz": sqlerr.ConnectionFailure} {
 			uri := "postgres://" + address.User.Username() + ":" + password + "@" + address.Host + address.Path
 			_, err := load(t, "postgresql", uri).Fetch(t.Context(), Query{SQL: "SELECT 1"})
-			if strings.Contains(wantError(t, err, code, "").Error(), "hunter2") {
+			if known := wantError(t, err, code, ""); strings.Contains(known.Error(), "hunter2") {
 				t.Errorf("got %v", err)
 			}
 		}

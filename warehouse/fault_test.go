@@ -39,7 +39,7 @@ func TestSpoiledChunks(t *testing.T) {
 			_, err := fetch(t.Context(), w, Query{SQL: sql})
 			known := wantError(t, err, sqlerr.ConnectionFailure, "did not arrive whole")
 			if strings.Contains(known.Error(), "/chunks/") || !strings.HasPrefix(known.Detail, "Snowflake query id: ") {
-				t.Errorf("got %+v", *known)
+				t.Errorf("got %+v", known)
 			}
 			sim.SetFault(snowsim.Fault{Chunk: fault, Times: 1})
 			wantEqual(t, "rows after one bad download", len(must(fetch(t.Context(), w, Query{SQL: sql}))(t)), 10_000)

@@ -113,13 +113,13 @@ func write(t testing.TB, w *Warehouse, pinned *Session, sql string) {
 	must(fetch(t.Context(), w, Query{SQL: sql, Pinned: pinned, Write: true}))(t)
 }
 
-func wantError(t testing.TB, err error, code, text string) *sqlerr.Error {
+func wantError(t testing.TB, err error, code, text string) sqlerr.Error {
 	t.Helper()
 	known, ok := errors.AsType[*sqlerr.Error](err)
 	if !ok || known.Code != code || !strings.Contains(known.Error(), text) {
 		t.Fatalf("got %#v, want %s with %q", err, code, text)
 	}
-	return known
+	return *known
 }
 
 func wantEqual[T comparable](t testing.TB, what string, got, want T) {
@@ -161,7 +161,7 @@ func typeNames(schema *arrow.Schema) string {
 }
 
 func values(typ arrow.DataType, text string) arrow.Array {
-	parsed, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(text), array.WithUseNumber())
+	parsed, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(text))
 	if err != nil {
 		panic(err)
 	}

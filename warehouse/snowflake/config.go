@@ -60,7 +60,7 @@ func LoadConfig(connection string, getenv func(string) string) (Config, error) {
 		driver: driver, source: source, proxy: r.proxy(),
 		loginTimeout: r.seconds("login_timeout", loginTimeout), stallTimeout: r.seconds("socket_timeout", defaultStallTimeout),
 	}
-	driver.JWTClientTimeout = config.loginTimeout
+	driver.JWTClientTimeout = config.loginTimeout //nolint:staticcheck // deprecated, but nothing else lifts its 10 s
 	if r.err != nil {
 		return Config{}, r.err
 	}
