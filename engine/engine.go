@@ -1,62 +1,90 @@
-// Package engine runs local SQL in DuckDB.
+// Package engine runs local SQL in an embedded DuckDB, where snowducks_query() reads warehouse results.
+//
+// A statement fetches only what it goes on to read, and at most once. Nothing but a plain preview is
+// ever computed over a result that the cap cut. No statement given to a Conn writes under a protected
+// path, and only the owner's reach the server's files, settings and network.
 package engine
 
 import (
-	"context"
-	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/snowducks/snowducks/internal/param"
+	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
 // Options configure an Engine.
 type Options struct {
-	Database    string
-	Scratch     string
-	MemoryLimit int64
-	Protected   []string
-	Views       map[string]*arrow.Schema
+	Database    string   // the owner's DuckDB file, which must not be named snowducks; "" keeps it in memory
+	Scratch     string   // a folder of this engine alone, for what does not fit in memory
+	MemoryLimit int64    // bytes for each instance; 0 leaves DuckDB's default
+	Protected   []string // folders and files that local SQL may never write
+	// Views gives the columns of each view snowducks.<name>. Client.View gives its rows.
+	Views map[string]*arrow.Schema
 }
 
 // Access says who connects.
 type Access struct {
 	Owner       bool
-	User, Scope string
-	Folders     []string
+	User, Scope string   // anyone else has one confined instance for each pair
+	Folders     []string // all that they may read, fixed by the pair's first connection
 }
 
-// Statement is one statement.
-type Statement struct {
-	SQL               string
-	Params            []param.Value
-	ReadOnly, NoFetch bool
+// Engine holds the DuckDB instances. It is safe for concurrent use.
+type Engine struct {
+	options Options
+	pace    pace
+
+	mu        sync.Mutex
+	instances map[instanceKey]*instance // nil once closed
 }
 
-// Result is a statement's outcome.
-type Result struct {
-	Rows      array.RecordReader
-	Tag       string
-	CutAt     int64
-	Unfetched bool
+type instanceKey struct {
+	owner       bool
+	user, scope string
 }
 
-// Engine holds the instances.
-type Engine struct{}
-
-// Conn is one client's connection.
-type Conn struct{}
-
-func New(Options) *Engine                             { return &Engine{} }
-func (*Engine) Close()                                {}
-func (*Engine) Connect(Access, Client) (*Conn, error) { return nil, errors.ErrUnsupported }
-func (*Engine) ServeUI(ctx context.Context, client func() Client, port int, openBrowser bool) (string, error) {
-	return "", errors.ErrUnsupported
+// New returns an engine, and removes what a killed one left in Scratch. Each instance opens when it is first needed.
+func New(options Options) *Engine {
+	leftovers, _ := os.ReadDir(options.Scratch)
+	for _, entry := range leftovers {
+		if strings.HasPrefix(entry.Name(), scratchPrefix) {
+			_ = os.RemoveAll(filepath.Join(options.Scratch, entry.Name()))
+		}
+	}
+	return &Engine{options: options, pace: pace{now: time.Now, after: time.After}, instances: map[instanceKey]*instance{}}
 }
-func (*Conn) Describe(context.Context, Statement) (*arrow.Schema, []param.Type, error) {
-	return nil, nil, errors.ErrUnsupported
+
+// Close closes the instances. One that still has connections lasts until they close.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, in := range e.instances {
+		in.close()
+	}
+	e.instances = nil
 }
-func (*Conn) Run(context.Context, Statement) (*Result, error) { return nil, errors.ErrUnsupported }
-func (*Conn) SetTimeZone(string) error                        { return errors.ErrUnsupported }
-func (*Conn) Close()                                          {}
+
+func (e *Engine) instanceFor(access Access) (*instance, error) {
+	key := instanceKey{owner: true}
+	if !access.Owner {
+		key = instanceKey{user: access.User, scope: access.Scope}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.instances == nil {
+		return nil, sqlerr.New(sqlerr.Shutdown, "the server is shutting down")
+	}
+	if e.instances[key] == nil {
+		in, err := openInstance(e.options, access)
+		if err != nil {
+			return nil, err
+		}
+		e.instances[key] = in
+	}
+	return e.instances[key], nil
+}

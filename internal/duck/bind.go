@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -32,16 +33,28 @@ var paramTypes = map[api.Type]param.Type{
 var boundTypes = map[param.Type]api.Type{
 	param.Bool: api.TypeBoolean, param.Int: api.TypeBigInt, param.Float: api.TypeDouble, param.Date: api.TypeDate,
 	param.Time: api.TypeTime, param.Timestamp: api.TypeTimestamp, param.TimestampTZ: api.TypeTimestampTZ,
-	param.Interval: api.TypeInterval,
+	param.Interval: api.TypeInterval, param.Text: api.TypeVarchar,
 }
 
 func (s *Stmt) bind(index api.IdxT, arg any) error {
-	value := valueOf(arg)
+	value := s.narrowed(index, arg)
+	if value.Ptr == nil {
+		value = valueOf(arg)
+	}
 	defer api.DestroyValue(&value)
 	if value.Ptr == nil || api.BindValue(s.handle, index, value) == api.StateError {
 		return sqlerr.New(sqlerr.InvalidText, "parameter $%d is not a valid value of its type", index)
 	}
 	return nil
+}
+
+// narrowed returns an integer in the width that the statement expects, if it fits: round(x, $1) takes no BIGINT.
+func (s *Stmt) narrowed(index api.IdxT, arg any) api.Value {
+	expected := api.ParamType(s.handle, index)
+	if p, ok := arg.(param.Value); ok && p.Type == param.Int && paramTypes[expected] == param.Int {
+		return castValue(p, api.CreateLogicalType(expected))
+	}
+	return api.Value{}
 }
 
 // valueOf returns the argument as a DuckDB value, or the zero Value when it is not a valid one.
@@ -70,12 +83,14 @@ func valueOf(arg any) api.Value {
 func paramValue(p param.Value) api.Value {
 	id, typed := boundTypes[p.Type]
 	switch {
+	case typed:
+		return castValue(p, api.CreateLogicalType(id))
+	case p.Type == param.Numeric:
+		return castValue(p, decimalType(p.Text))
+	case p.Null && p.Type == param.Binary:
+		return castValue(p, api.CreateLogicalType(api.TypeBlob))
 	case p.Null:
 		return api.CreateNullValue()
-	case typed:
-		return castValue(p.Text, api.CreateLogicalType(id))
-	case p.Type == param.Numeric:
-		return castValue(p.Text, numberType(p.Text))
 	case p.Type == param.Binary:
 		if data, err := hex.DecodeString(p.Text); err == nil {
 			return api.CreateBlob(data)
@@ -94,9 +109,13 @@ func textValue(text string) api.Value {
 	return api.CreateVarcharLength(text, api.IdxT(len(text)))
 }
 
-// castValue reads text as a value of the type, which it frees. The C API casts only while it builds a list.
-func castValue(text string, to api.LogicalType) api.Value {
-	list := listValue([]any{text}, to)
+// castValue reads a parameter as a value of the type, which it frees. The C API casts only while it builds a list.
+func castValue(p param.Value, to api.LogicalType) api.Value {
+	items := []any{p.Text}
+	if p.Null {
+		items[0] = nil
+	}
+	list := listValue(items, to)
 	if list.Ptr == nil {
 		return list
 	}
@@ -159,27 +178,22 @@ func elementType(items []any) api.LogicalType {
 		inner := elementType(nested)
 		defer api.DestroyLogicalType(&inner)
 		return api.CreateListType(inner)
+	case slices.ContainsFunc(numbers, func(n string) bool { _, err := strconv.ParseInt(n, 10, 64); return err != nil }):
+		return decimalType(numbers...)
 	case len(numbers) > 0:
-		return numberType(numbers...)
+		id = api.TypeBigInt
 	}
 	return api.CreateLogicalType(id)
 }
 
-// numberType returns an exact type for all the numbers if there is one, and else DOUBLE.
-func numberType(numbers ...string) api.LogicalType {
-	whole, scale, integers := 1, 0, true
+// decimalType returns an exact type for all the numbers if there is one, and else DOUBLE.
+func decimalType(numbers ...string) api.LogicalType {
+	whole, scale, plain := 1, 0, true
 	for _, number := range numbers {
-		if strings.Trim(number, "-.0123456789") != "" {
-			return api.CreateLogicalType(api.TypeDouble)
-		}
-		_, err := strconv.ParseInt(number, 10, 64)
 		before, after, _ := strings.Cut(strings.TrimLeft(number, "-0"), ".")
-		whole, scale, integers = max(whole, len(before)), max(scale, len(after)), integers && err == nil
+		whole, scale, plain = max(whole, len(before)), max(scale, len(after)), plain && strings.Trim(number, "-.0123456789") == ""
 	}
-	switch {
-	case integers:
-		return api.CreateLogicalType(api.TypeBigInt)
-	case whole+scale > maxDigits:
+	if !plain || whole+scale > maxDigits {
 		return api.CreateLogicalType(api.TypeDouble)
 	}
 	return api.CreateDecimalType(uint8(whole+scale), uint8(scale))

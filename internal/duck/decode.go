@@ -48,9 +48,6 @@ func decoderOf(t api.LogicalType) decoder {
 	case api.TypeInteger:
 		return copied(types.Int32)
 	case api.TypeUInteger:
-		if api.LogicalTypeGetAlias(t) == oidAlias {
-			return copied(types.Uint32)
-		}
 		return converted(types.Int64, func(v uint32) int64 { return int64(v) })
 	case api.TypeBigInt:
 		return copied(types.Int64)

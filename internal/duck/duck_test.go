@@ -61,10 +61,10 @@ func count(rows array.RecordReader) (n int64, err error) {
 
 func TestTypes(t *testing.T) {
 	c := connect(t)
-	must(0, c.Exec(t.Context(), "CREATE SCHEMA s; CREATE TYPE s.oid AS UINTEGER; CREATE TYPE mood AS ENUM ('sad', 'glad')"))
+	must(0, c.Exec(t.Context(), "CREATE TYPE mood AS ENUM ('sad', 'glad')"))
 	for expression, want := range map[string]string{
 		"true": "bool true", "(-3)::TINYINT": "int16 -3", "255::UTINYINT": "int16 255", "65535::USMALLINT": "int32 65535",
-		"4294967295::UINTEGER": "int64 4294967295", "7::s.oid": "uint32 7", "NULL::INT": "int32 (null)", "NULL": "utf8 (null)",
+		"4294967295::UINTEGER": "int64 4294967295", "NULL::INT": "int32 (null)", "NULL": "utf8 (null)",
 		"18446744073709551615::UBIGINT": "decimal(20, 0) 18446744073709551615", "-1.5": "decimal(2, 1) -1.5",
 		"-1.5::DECIMAL(38,3)": "decimal(38, 3) -1.5", "(-5)::HUGEINT": "numeric -5", "'-12'::BIGNUM": "numeric -12",
 		"'340282366920938463463374607431768211455'::UHUGEINT": "numeric 340282366920938463463374607431768211455",
@@ -72,8 +72,8 @@ func TestTypes(t *testing.T) {
 		"'longer than twelve bytes'":                          "utf8 longer than twelve bytes",
 		"'[1]'::JSON":                                         "json [1]", "'glad'::mood": "utf8 glad", "'0101'::BIT": "utf8 0101",
 		"'01:02:03+04'::TIMETZ":                         "utf8 01:02:03+04",
-		"'1969-12-31 23:59:59.999999999'::TIMESTAMP_NS": "timestamp[us] 1969-12-31T23:59:59.999999Z",
-		"'2020-01-02 03:04:05'::TIMESTAMP_S":            "timestamp[us] 2020-01-02T03:04:05Z",
+		"'1969-12-31 23:59:59.999999999'::TIMESTAMP_NS": "timestamp[us] 1969-12-31T23:59:59.999999",
+		"'2020-01-02 03:04:05'::TIMESTAMP_S":            "timestamp[us] 2020-01-02T03:04:05",
 		"INTERVAL '1 month 2 days 3 microseconds'":      `month_day_nano_interval {"months":1,"days":2,"nanoseconds":3000}`,
 		"[1, NULL]": "int32[] [1,null]", "[1, 2]::INT[2]": "int32[] [1,2]", "['sad'::mood]": `utf8[] ["sad"]`, "[]::TEXT[]": "utf8[] []",
 		"[[1], NULL]": "json [[1],null]", "{'a': 1, 'b': ['x']}": `json {"a":1,"b":["x"]}`, "MAP {'k': 2}": `json {"k":2}`,
@@ -143,6 +143,8 @@ func TestArguments(t *testing.T) {
 		{"$1::TEXT", p(param.Interval, "1 months 2 days 3 microseconds"), "utf8 1 month 2 days 00:00:00.000003"},
 		{"2 = ANY($1)", p(param.Array, "[1,2,null]"), "bool true"}, {"'a' = ANY($1)", p(param.Array, "[]"), "bool false"},
 		{"$1", p(param.Array, `[["a'"],[]]`), `json [["a'"],[]]`},
+		{"round(1.26::DOUBLE, $1)", p(param.Int, "1"), "float64 1.3"}, {"1 + $1", p(param.Int, "3000000000"), "int64 3000000001"},
+		{"$1", param.Value{Type: param.Date, Null: true}, "date32 (null)"}, {"$1", p(param.Numeric, "5"), "decimal(1, 0) 5"},
 		{"$1", p(param.Date, "soon"), "parameter $1 is not a valid value of its type"},
 		{"$1", "\xff", "parameter $1 is not a valid value of its type"},
 	} {

@@ -25,6 +25,7 @@ var states = []struct{ kind, phrase, code string }{
 	{"Catalog", "View with name", sqlerr.UnknownTable},
 	{"Catalog", "Schema with name", "3F000"},
 	{"Catalog", "", sqlerr.UnknownObject},
+	{"Binder", `Catalog "`, "3D000"},
 	{"Binder", "Referenced column", "42703"},
 	{"Binder", "does not have a column", "42703"},
 	{"Binder", "Referenced table", sqlerr.UnknownTable},

@@ -1,11 +1,14 @@
 package duck
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/snowducks/snowducks/internal/column"
+	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
 // Call is one use of a Go function from SQL.
@@ -31,7 +34,7 @@ func (c *Conn) DefineTable(name string, arguments int, bind func(Call) (Table, e
 		}
 		open := func() (scan, error) {
 			reader, err := table.Open()
-			return &readerScan{reader: reader}, err
+			return &readerScan{schema: table.Schema, reader: reader}, err
 		}
 		return open, withTypes(table.Schema, func(types []api.LogicalType) error {
 			for i, name := range column.StoredNames(table.Schema) {
@@ -51,6 +54,7 @@ type scan interface {
 type opener func() (scan, error)
 
 type readerScan struct {
+	schema *arrow.Schema
 	reader array.RecordReader
 	batch  arrow.RecordBatch
 	done   int64
@@ -62,6 +66,9 @@ func (s *readerScan) fill(chunk api.DataChunk) error {
 			return s.reader.Err()
 		}
 		s.batch, s.done = s.reader.RecordBatch(), 0
+		if !slices.EqualFunc(s.schema.Fields(), s.batch.Schema().Fields(), func(a, b arrow.Field) bool { return arrow.TypeEqual(a.Type, b.Type) }) {
+			return sqlerr.New(sqlerr.Internal, "a table function gave other columns than it declared")
+		}
 	}
 	s.done += encodeChunk(chunk, s.batch, s.done)
 	return nil

@@ -1,11 +1,14 @@
 package duck
 
 import (
+	"bytes"
 	"context"
+	"regexp"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	api "github.com/duckdb/duckdb-go-bindings"
 )
 
@@ -38,8 +41,34 @@ func rendered(field arrow.Field, cast string) decoder {
 			return nil, rows.Err()
 		}
 		data := rows.RecordBatch().Column(0).Data()
+		if cast == jsonAlias {
+			return quoteNonNumbers(array.NewStringData(data)), nil
+		}
 		return array.MakeFromData(array.NewData(field.Type, size, data.Buffers(), data.Children(), data.NullN(), 0)), nil
 	}}
+}
+
+var stringOrNonNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// quoteNonNumbers makes strings of NaN and the infinities, which DuckDB prints bare though JSON has no such words.
+func quoteNonNumbers(documents *array.String) arrow.Array {
+	if all := documents.ValueBytes(); !bytes.Contains(all, []byte("NaN")) && !bytes.Contains(all, []byte("Infinity")) {
+		return documents
+	}
+	out := array.NewStringBuilder(memory.DefaultAllocator)
+	for i := range documents.Len() {
+		if documents.IsNull(i) {
+			out.AppendNull()
+			continue
+		}
+		out.Append(stringOrNonNumber.ReplaceAllStringFunc(documents.Value(i), func(found string) string {
+			if found[0] == '"' {
+				return found
+			}
+			return `"` + found + `"`
+		}))
+	}
+	return out.NewArray()
 }
 
 func openPrinter() error {

@@ -16,10 +16,7 @@ import (
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
-const (
-	jsonAlias = "JSON"
-	oidAlias  = "oid"
-)
+const jsonAlias = "JSON"
 
 // These mirror the layouts of DuckDB's vectors, so that no value costs a call into C.
 type (

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	api "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/snowducks/snowducks/internal/param"
+	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+// Describe returns a statement's columns, nil if it gives no rows, and its parameters' types. It never fetches.
+// Params may be short, or hold only types with Null set.
+func (c *Conn) Describe(ctx context.Context, statement Statement) (*arrow.Schema, []param.Type, error) {
+	p, err := c.prepare(ctx, statement, columnsOnly)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer c.end(p.run)
+	defer p.Close()
+	schema, types := p.Schema(), p.ParamTypes()
+	values := make([]param.Value, len(types))
+	for i := range values {
+		values[i] = param.Value{Type: types[i], Null: true}
+		if i < len(statement.Params) && (statement.Params[i].Type != param.Unknown || statement.Params[i].Text != "") {
+			values[i] = statement.Params[i]
+		}
+		types[i] = cmp.Or(values[i].Type, types[i])
+	}
+	switch {
+	case p.Type() == api.StatementTypeMulti && isQuery(p.tokens):
+		statement.Params = values
+		schema, err = c.describePivot(ctx, statement)
+	case p.Type() == api.StatementTypeSelect && len(values) > 0:
+		schema, err = c.describeWith(ctx, p.sql, p.arguments(values))
+	case schema != nil && !p.returnsRows(schema):
+		schema = nil
+	}
+	return schema, types, err
+}
+
+// describeWith returns the columns that a query has with these parameters, whose types may change them.
+func (c *Conn) describeWith(ctx context.Context, sql string, args []any) (*arrow.Schema, error) {
+	rows, err := c.conn.Query(ctx, "DESCRIBE "+sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Release()
+	var columns []string
+	for rows.Next() {
+		names, types := rows.RecordBatch().Column(0), rows.RecordBatch().Column(1)
+		for i := range names.Len() {
+			columns = append(columns, "NULL::"+types.ValueStr(i)+" AS "+sqltext.QuoteName(names.ValueStr(i)))
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	typed, err := c.conn.Prepare(ctx, "SELECT "+strings.Join(columns, ", "))
+	if err != nil {
+		return nil, err
+	}
+	defer typed.Close()
+	return typed.Schema(), nil
+}
+
+// describePivot runs a query whose columns come from its data.
+func (c *Conn) describePivot(ctx context.Context, statement Statement) (*arrow.Schema, error) {
+	statement.NoFetch, statement.ReadOnly = true, true
+	result, err := c.Run(ctx, statement)
+	if err != nil || result.Rows == nil {
+		return nil, err
+	}
+	defer result.Rows.Release()
+	if result.Unfetched {
+		return nil, sqlerr.New(sqlerr.NotSupported, "the columns of this PIVOT are not known until its snowducks_query() is fetched").
+			WithHint("List the values, as in ON status IN ('F', 'O'), or run the snowducks_query() by itself first.")
+	}
+	return result.Rows.Schema(), nil
+}
+
+// returnsRows tells a result from the one column in which DuckDB reports a count or a success.
+func (p prepared) returnsRows(schema *arrow.Schema) bool {
+	if schema.NumFields() != 1 || schema.Field(0).Name != "Count" && schema.Field(0).Name != "Success" {
+		return schema.NumFields() > 0
+	}
+	return p.Type() == api.StatementTypeSelect && p.tokens.Find("COPY") < 0 || p.tokens.Find("RETURNING") >= 0
+}
+
+var countedTags = map[api.StatementType]string{
+	api.StatementTypeInsert: "INSERT 0", api.StatementTypeUpdate: "UPDATE", api.StatementTypeDelete: "DELETE",
+	api.StatementTypeMergeInto: "MERGE", api.StatementTypeCopy: "COPY", api.StatementTypeCreate: "SELECT",
+}
+
+var renamedTags = map[string]string{"TRUNCATE": "TRUNCATE TABLE", "START": "START TRANSACTION", "END": "COMMIT", "ABORT": "ROLLBACK"}
+
+// commandTag returns what Postgres would report. The count is "" for a statement that changes no rows.
+func commandTag(kind api.StatementType, tokens sqltext.Tokens, count string) string {
+	verb := tokens.At(0).Upper()
+	switch {
+	case renamedTags[verb] != "":
+		return renamedTags[verb]
+	case count != "":
+		return cmp.Or(countedTags[kind], verb) + " " + count
+	case !tokens.At(0).Is("CREATE", "DROP", "ALTER"):
+		return verb
+	}
+	object := 1
+	for tokens.At(object).Is("OR", "REPLACE", "TEMP", "TEMPORARY", "LOCAL", "GLOBAL", "UNIQUE", "PERSISTENT", "RECURSIVE") {
+		object++
+	}
+	return verb + " " + tokens.At(object).Upper()
+}
