@@ -161,6 +161,10 @@ func readCTEs(ts Tokens) (ctes []cte, main Tokens) {
 
 // CreatesTemporary reports whether the statement makes something that only its own session can see.
 func (q *Query) CreatesTemporary() bool {
-	head := q.Tokens[:min(len(q.Tokens), 7)]
-	return head[0].Is("CREATE") && head.Find("TEMP", "TEMPORARY", "VOLATILE") >= 0
+	for i, token := range q.Tokens {
+		if token.Is("TEMP", "TEMPORARY", "VOLATILE") && q.Tokens.At(i-1).Is("CREATE", "REPLACE", "LOCAL", "GLOBAL", "SECURE") {
+			return true
+		}
+	}
+	return false
 }

@@ -1,0 +1,165 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/snowducks/snowducks/catalog"
+	"github.com/snowducks/snowducks/internal/column"
+	"github.com/snowducks/snowducks/internal/pgvalue"
+)
+
+// readerGrace is how long Forget waits for a file's readers before it deletes the file under them.
+const readerGrace = 5 * time.Second
+
+// Needle is a value to forget. Dropping too much costs only a fetch, so it matches generously.
+type Needle struct {
+	Value  string
+	Column string // if not empty, values in other columns do not count, though JSON with this key does
+}
+
+// In reports whether text holds the value, in any case, and also under SQL's or JSON's escapes.
+func (n Needle) In(text string) bool {
+	value := strings.ToLower(n.Value)
+	for range 4 { // JSON inside SQL inside snowducks_query's string
+		if strings.Contains(strings.ToLower(text), value) {
+			return true
+		}
+		if !strings.Contains(text, `\`) && !strings.Contains(text, "''") {
+			break
+		}
+		text = escapes.ReplaceAllStringFunc(text, unescape)
+	}
+	return false
+}
+
+var escapes = regexp.MustCompile(`(?s)''|(\\u[0-9a-fA-F]{4})+|\\.`)
+
+func unescape(escape string) string {
+	if len(escape) >= len(`\u0000`) {
+		var units []uint16
+		for _, digits := range strings.Split(escape, `\u`)[1:] {
+			unit, _ := strconv.ParseUint(digits, 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
+	}
+	if named := strings.IndexByte("nrt", escape[1]); named >= 0 {
+		return "\n\r\t"[named : named+1]
+	}
+	return escape[1:]
+}
+
+// Forget finds the entries that hold the value, and unless dryRun erases them, with every file that is no longer an entry's.
+func (c *Cache) Forget(ctx context.Context, needle Needle, dryRun bool) ([]catalog.Entry, error) {
+	if err := c.reload(ctx); err != nil {
+		return nil, err
+	}
+	var all, doomed []*entry
+	c.each(func(*catalog.Entry) bool { return true }, func(e *entry) { all = append(all, e) })
+	files := map[string]bool{}
+	for _, e := range all {
+		holds, err := c.holds(ctx, e, needle)
+		if err != nil {
+			return nil, err
+		}
+		if holds {
+			doomed, files[e.File.Path] = append(doomed, e), true
+		}
+	}
+	found := c.Entries(func(e *catalog.Entry) bool { return files[e.File.Path] })
+	if dryRun {
+		return found, nil
+	}
+	if err := c.drop(ctx, doomed...); err != nil {
+		return nil, err
+	}
+	c.outdate()
+	for deadline := time.Now().Add(readerGrace); ; time.Sleep(50 * time.Millisecond) {
+		force := time.Now().After(deadline)
+		if busy, err := c.clean(ctx, true, force); err != nil || busy == 0 || force {
+			return found, err
+		}
+	}
+}
+
+func (c *Cache) holds(ctx context.Context, e *entry, needle Needle) (bool, error) {
+	if needle.In(e.SQL) || needle.In(e.Params) || needle.In(e.Context) {
+		return true, nil
+	}
+	result := &Result{Rows: e.Rows, entry: e}
+	defer result.Close()
+	var err error
+	if result.lease, err = c.lease(ctx, e); err == nil {
+		result.Schema, err = c.schemaOf(ctx, e)
+	}
+	if err != nil {
+		if errors.Is(err, errDamaged) { // it cannot be shown not to
+			return true, nil
+		}
+		return false, err
+	}
+	for _, field := range result.Schema.Fields() {
+		if needle.In(field.Name) {
+			return true, nil
+		}
+	}
+	for batch, err := range result.Batches() {
+		if err = errors.Join(err, context.Cause(ctx)); err != nil {
+			return false, err
+		}
+		for i, values := range batch.Columns() {
+			if needle.inColumn(result.Schema.Field(i), values) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
+
+func (n Needle) inColumn(field arrow.Field, values arrow.Array) bool {
+	named := n.Column == "" || strings.EqualFold(n.Column, field.Name)
+	if !named && column.MarkOf(field) != column.JSON {
+		return false
+	}
+	text, match := textOf(field, values), n.In
+	if id := field.Type.ID(); arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) { // 42 is not in 1420
+		match = func(number string) bool { return trimZeros(number) == trimZeros(n.Value) }
+	}
+	for row := range values.Len() {
+		if values.IsNull(row) {
+			continue
+		}
+		if binary, ok := values.(*array.Binary); ok && n.In(binary.ValueString(row)) {
+			return true
+		}
+		if cell := text(row); match(cell) && (named || Needle{Value: n.Column}.In(cell)) {
+			return true
+		}
+	}
+	return false
+}
+
+func trimZeros(number string) string {
+	if strings.Contains(number, ".") {
+		return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+	}
+	return number
+}
+
+// textOf returns a function that prints the column's values, which must not be NULL.
+func textOf(field arrow.Field, values arrow.Array) func(row int) string {
+	if texts, ok := values.(*array.String); ok {
+		return texts.Value
+	}
+	appendText := pgvalue.Text(field, values, time.UTC)
+	return func(row int) string { return string(appendText(nil, row)) }
+}

@@ -1,0 +1,83 @@
+package cache
+
+import (
+	"context"
+
+	"github.com/snowducks/snowducks/internal/sqlerr"
+)
+
+// Write runs a statement that may change the warehouse, and empties the cache: a view, a policy or a
+// task can carry a change to any result, so none is known to be safe.
+//
+// The cache is emptied before the write, and nothing is published while it runs, so that a crash in
+// the middle leaves nothing stale. It is emptied again after, for what other proxies published meanwhile.
+func (c *Cache) Write(ctx context.Context, req *Request) (*Result, error) {
+	if c.Offline {
+		return nil, errOffline("writes need the warehouse")
+	}
+	c.countWrite(+1)
+	defer c.countWrite(-1)
+	if err := c.invalidate(ctx); err != nil {
+		return nil, err
+	}
+	write := *req
+	write.Mode = Bypass
+	result, err := c.bypass(ctx, &write, "the statement writes")
+	if failure := c.invalidate(context.WithoutCancel(ctx)); failure != nil && err == nil && c.Catalog.Shared() {
+		result.Close()
+		return nil, sqlerr.New(sqlerr.IO, "the write succeeded, but other proxies could not be told: %s", sqlerr.From(failure).Message).
+			WithHint("Do not repeat the write. Run `snowducks cache clear --all` once the catalog is back.")
+	}
+	return result, err
+}
+
+func (c *Cache) countWrite(change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writes += change
+	c.generation++
+}
+
+// epoch returns the catalog's count of writes, and whether a fetch that begins now may be published.
+func (c *Cache) epoch(ctx context.Context) (epoch int64, publish bool, err error) {
+	epoch, err = c.Catalog.Epoch(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return epoch, c.writes == 0, err
+}
+
+// invalidate drops every entry, and makes the catalog refuse the fills under way.
+func (c *Cache) invalidate(ctx context.Context) error {
+	c.committing.Lock()
+	defer c.committing.Unlock()
+	err := c.do("invalidate", func() error {
+		_, err := c.Catalog.AdvanceEpoch(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.outdate()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, e := range c.entries {
+		c.remove(e)
+	}
+	return nil
+}
+
+// outdate lets go of all that we have heard from the warehouse, or are about to, other than entries.
+func (c *Cache) outdate() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.generation++
+	clear(c.described)
+	clear(c.versions)
+}
+
+// Generation changes whenever the warehouse may have been written to through this cache.
+func (c *Cache) Generation() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.generation
+}

@@ -1,0 +1,88 @@
+package limits
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/snowducks/snowducks/internal/password"
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+type grantsFile struct {
+	Users map[string]grant `yaml:"users"`
+}
+
+type grant struct {
+	Password        string   `yaml:"password"`
+	Team            string   `yaml:"team"`
+	Roles           []string `yaml:"roles"`
+	RowLimit        int64    `yaml:"row_limit"`
+	MaxRows         int64    `yaml:"max_rows"`
+	Budget          Budget   `yaml:"budget"`
+	Write           bool     `yaml:"write"`
+	UnlimitedEgress bool     `yaml:"unlimited_egress"`
+	Admin           bool     `yaml:"admin"`
+}
+
+// ParseGrants reads a grants file. Nobody gets more than the owner has, and maxRows bounds
+// whoever is not granted unlimited egress. An error names its line.
+func ParseGrants(text []byte, owner *User, maxRows int64) (map[string]*User, error) {
+	var file grantsFile
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%w\nA user's keys are password, team, roles, row_limit, max_rows, budget, write, unlimited_egress and admin", err)
+	}
+	var lines struct{ Users yaml.Node }
+	if err := yaml.Unmarshal(text, &lines); err != nil {
+		return nil, err
+	}
+	users := map[string]*User{}
+	for i := 0; i < len(lines.Users.Content); i += 2 {
+		name := lines.Users.Content[i]
+		user, err := file.Users[name.Value].user(name.Value, owner, maxRows)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: user %s: %w", name.Line, name.Value, err)
+		}
+		users[name.Value] = user
+	}
+	return users, nil
+}
+
+func (g grant) user(name string, owner *User, maxRows int64) (*User, error) {
+	if _, err := password.Parse(g.Password); err != nil {
+		return nil, fmt.Errorf("password: %w", err)
+	}
+	switch {
+	case name == OwnerName:
+		return nil, errors.New("this name is the server's owner; choose another")
+	case len(g.Roles) == 0:
+		return nil, errors.New("roles must list at least one Snowflake role")
+	case g.MaxRows < 0 || g.Budget.Rows < 0:
+		return nil, errors.New("max_rows and budget.rows cannot be negative")
+	}
+	u := &User{Name: name, Verifier: g.Password, Team: g.Team, Budget: g.Budget, Write: g.Write && owner.Write, Admin: g.Admin}
+	for _, role := range g.Roles {
+		tokens, err := sqltext.Lex(role, sqltext.Snowflake)
+		if err != nil || len(tokens) != 1 || !tokens[0].IsName() {
+			return nil, fmt.Errorf(`%q is not a role's name; write one with spaces or dashes as '"my-role"'`, role)
+		}
+		u.Roles = append(u.Roles, tokens[0].Value())
+	}
+	if u.Rows.Max = maxRows; g.UnlimitedEgress {
+		u.Rows.Max = owner.Rows.Max
+	}
+	if g.MaxRows > 0 {
+		u.Rows.Max = Fewer(g.MaxRows, u.Rows.Max)
+	}
+	if u.Rows.Cap = Fewer(owner.Rows.Cap, u.Rows.Max); g.RowLimit == 0 {
+		return u, nil
+	}
+	var err error
+	u.Rows, err = u.Rows.WithCap(g.RowLimit)
+	return u, err
+}

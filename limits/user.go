@@ -1,0 +1,63 @@
+package limits
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+// OwnerName is the user who runs the server.
+const OwnerName = "snowducks"
+
+// User is what one login may do. It is never changed once made.
+type User struct {
+	Name     string
+	Verifier string // SCRAM-SHA-256, in PostgreSQL's format
+	Team     string
+	Roles    []string // the first is the default; the owner has none listed, and may use any
+	Rows     Rows
+	Budget   Budget
+	Write    bool
+	Admin    bool
+}
+
+// IsOwner reports whether this is the user who runs the server.
+func (u *User) IsOwner() bool { return u.Name == OwnerName }
+
+// CheckRole refuses a role that the user was not granted.
+func (u *User) CheckRole(role string) error {
+	if u.IsOwner() || slices.Contains(u.Roles, role) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Denied, "user %s may not use role %s", u.Name, role).
+		WithHint("The roles that --grants gives this user are: %s.", strings.Join(u.Roles, ", "))
+}
+
+// CheckAdmin refuses an action that reaches beyond the user's own roles.
+func (u *User) CheckAdmin(action string) error {
+	if u.Admin {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Denied, "only an administrator may %s", action).WithHint("It needs admin: true in --grants.")
+}
+
+// CheckStatement refuses a statement that the user may not send to the warehouse.
+func (u *User) CheckStatement(q *sqltext.Query) error {
+	switch {
+	case q.Class == sqltext.Transfer:
+		return sqlerr.New(sqlerr.ReadOnly, "%s is always refused, because it would use the server's own disk", q.Cause).
+			WithHint("Use one of Snowflake's own clients to move files.")
+	case q.Class == sqltext.Write && !u.Write:
+		need := "Start snowducks with --allow-writes to send writes to the warehouse."
+		if !u.IsOwner() {
+			need = "Writing needs both --allow-writes and write: true for this user in --grants."
+		}
+		return sqlerr.New(sqlerr.ReadOnly, "%s is not a known read, and snowducks is read-only without --allow-writes", q.Cause).WithHint("%s", need)
+	case !u.IsOwner() && q.Escape() != "":
+		return sqlerr.New(sqlerr.Denied, "%s could reach beyond the roles of user %s", q.Escape(), u.Name).
+			WithHint("All users share one Snowflake login, so only the server's owner may send this.")
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package proxy
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/snowducks/snowducks/cache"
+	"github.com/snowducks/snowducks/internal/pgvalue"
+	"github.com/snowducks/snowducks/session"
+)
+
+// renderingName names all that the bytes of a result depend on, other than its rows.
+func renderingName(format pgvalue.Format) string {
+	if format.Copy != nil {
+		return fmt.Sprintf("%s\x00%#v", format.Zone, *format.Copy)
+	}
+	if format.Binary == nil {
+		return format.Zone.String()
+	}
+	name := append(append(make([]byte, 0, 64), format.Zone.String()...), 0)
+	for _, binary := range format.Binary {
+		if name = append(name, 't'); binary {
+			name[len(name)-1] = 'b'
+		}
+	}
+	return string(name)
+}
+
+// rowStream sends a result's rows as blocks of whole messages. On a hit the blocks are already
+// in memory. Otherwise they are encoded batch by batch, and kept for next time if they fit.
+type rowStream struct {
+	schema   *arrow.Schema
+	format   pgvalue.Format
+	result   *session.Result // nil for the rows of a FETCH
+	total    int64           // or -1
+	overflow error           // for whoever reads past the last row
+
+	rendered *cache.Rendered
+	blocks   [][]byte // of rendered, not yet begun
+	rest     []byte   // of the current block
+	sent     int64
+	closed   bool
+
+	batches iter.Seq2[arrow.RecordBatch, error]
+	next    func() (arrow.RecordBatch, error, bool)
+	stop    func()
+	encoder *pgvalue.Encoder
+	scratch []byte // holds the current block unless it is being kept
+	encoded int64
+	keeper  keeper
+}
+
+func (c *conn) streamOf(result *session.Result, format pgvalue.Format) *rowStream {
+	s := &rowStream{schema: result.Schema, format: format, result: result, total: result.Rows(), overflow: result.Overflow, rendered: result.Rendered()}
+	if s.rendered != nil {
+		s.blocks = s.rendered.Blocks
+	} else {
+		s.batches, s.keeper = result.Batches(), keeper{room: result.Room(), building: &c.server.building}
+	}
+	return s
+}
+
+func (s *rowStream) description() ([]byte, error) {
+	if s.rendered != nil {
+		return s.rendered.Head, nil
+	}
+	return rowDescription(s.schema, s.format.Binary)
+}
+
+// send sends up to maxRows rows, or all the rest for zero, and returns how many it sent.
+func (s *rowStream) send(ctx context.Context, to *socket, maxRows int64) (sent int64, err error) {
+	for !s.closed && (maxRows == 0 || sent < maxRows) {
+		if err := s.fill(ctx); err != nil {
+			s.overflow = err // so that going on after a savepoint's rollback cannot pass for the end
+			return 0, err
+		}
+		if len(s.rest) == 0 {
+			if maxRows == 0 && s.total >= 0 {
+				sent = s.total - s.sent
+			}
+			s.sent += sent
+			return sent, s.overflow
+		}
+		size := len(s.rest)
+		if maxRows > 0 || s.total < 0 { // otherwise the count is known, and no row need be looked at
+			var rows int64
+			size, rows = measure(s.rest, maxRows-sent)
+			sent += rows
+		}
+		to.sendBytes(s.rest[:size])
+		if s.rest = s.rest[size:]; s.rendered == nil && size >= copyBelow { // the scratch space is about to be reused
+			err = to.flush()
+		} else {
+			err = to.flushOver(writeChunk)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	s.sent += sent
+	return sent, nil
+}
+
+// measure returns the size of the block's first messages and how many they are: at most limit, if that is positive.
+func measure(block []byte, limit int64) (size int, rows int64) {
+	for ; size < len(block) && (limit <= 0 || rows < limit); rows++ {
+		size += 1 + int(binary.BigEndian.Uint32(block[size+1:]))
+	}
+	return size, rows
+}
+
+// fill leaves s.rest empty only at the end of the rows.
+func (s *rowStream) fill(ctx context.Context) error {
+	for len(s.rest) == 0 {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if s.rendered == nil {
+			if more, err := s.encodeBatch(); err != nil || !more {
+				return err
+			}
+		} else if len(s.blocks) == 0 {
+			return nil
+		} else {
+			s.rest, s.blocks = s.blocks[0], s.blocks[1:]
+		}
+	}
+	return nil
+}
+
+func (s *rowStream) newEncoder() (_ *pgvalue.Encoder, err error) {
+	format := s.format
+	if format.Binary, err = perColumn(s.schema, format.Binary); err != nil {
+		return nil, err
+	}
+	return pgvalue.NewEncoder(s.schema, format)
+}
+
+func (s *rowStream) encodeBatch() (more bool, err error) {
+	if s.next == nil {
+		if s.encoder, err = s.newEncoder(); err != nil {
+			return false, err
+		}
+		s.next, s.stop = iter.Pull2(s.batches)
+	}
+	batch, err, more := s.next()
+	if err == nil && more {
+		s.scratch, err = s.encoder.Append(s.scratch[:0], batch)
+		s.rest, s.encoded = s.scratch, s.encoded+batch.NumRows()
+		s.keeper.add(s.scratch, s.encoded, s.total)
+	}
+	if err != nil {
+		s.keeper.giveUp()
+		return false, err
+	}
+	if s.encoded == s.total && s.keeper.room > 0 {
+		head, _ := s.description() // the encoder has accepted the same formats
+		s.result.Keep(&cache.Rendered{Head: head, Blocks: s.keeper.blocks})
+		s.keeper.giveUp()
+	}
+	return more, nil
+}
+
+func (s *rowStream) close() {
+	if s.closed {
+		return
+	}
+	if s.closed = true; s.stop != nil {
+		s.stop()
+	}
+	if s.keeper.giveUp(); s.result != nil {
+		s.result.Close()
+	}
+	s.blocks, s.rest, s.scratch = nil, nil, nil
+}
+
+// keeper collects a rendering while it is being sent. All connections together collect no more than one could.
+type keeper struct {
+	room     int64 // zero once it has given up
+	building *atomic.Int64
+	blocks   [][]byte
+	bytes    int64
+	reserved int64
+}
+
+func (k *keeper) add(block []byte, rows, total int64) {
+	if k.room == 0 || rows == 0 {
+		return
+	}
+	k.bytes += int64(len(block))
+	expected := int64(float64(k.bytes) / float64(rows) * float64(total))
+	inAll := k.building.Add(expected - k.reserved)
+	if k.reserved = expected; inAll > k.room {
+		k.giveUp()
+		return
+	}
+	k.blocks = append(k.blocks, slices.Clone(block))
+}
+
+func (k *keeper) giveUp() {
+	if k.reserved != 0 {
+		k.building.Add(-k.reserved)
+	}
+	*k = keeper{}
+}

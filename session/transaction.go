@@ -1,0 +1,190 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/snowducks/snowducks/engine"
+	"github.com/snowducks/snowducks/internal/param"
+	"github.com/snowducks/snowducks/internal/sqlerr"
+)
+
+// transaction is the client's transaction block. It costs nothing until something is written:
+// only then does it begin in the warehouse or in DuckDB.
+type transaction struct {
+	open, failed  bool
+	remote, local bool // it has begun there
+	mayHaveEnded  bool // in the warehouse
+	writes        int
+	atStart       *Settings
+	atCommit      *Settings // the settings without those of SET LOCAL
+	savepoints    []savepoint
+}
+
+type savepoint struct {
+	name               string
+	writes             int
+	settings, atCommit *Settings
+}
+
+const maxSavepoints = 10_000
+
+// Status returns Postgres's letter for the transaction: I for none, T for open and E for failed.
+func (s *Session) Status() byte {
+	switch {
+	case s.tx.failed:
+		return 'E'
+	case s.tx.open:
+		return 'T'
+	}
+	return 'I'
+}
+
+// Fail notes that the client was sent an error, which fails its transaction.
+func (s *Session) Fail() { s.tx.failed = s.tx.open }
+
+func readTransaction(statement *Statement) (action, error) {
+	ts := statement.Tokens
+	name := ts[len(ts)-1].PostgresName()
+	chain := ts.Match(len(ts)-2, "AND", "CHAIN")
+	statement.endsFailure = ts[0].Is("COMMIT", "END", "ROLLBACK", "ABORT")
+	var run func(s *Session, ctx context.Context) (tag string, err error)
+	switch {
+	case statement.BeginsTransaction():
+		return begin(statement), nil
+	case ts[0].Is("SAVEPOINT") && len(ts) == 2:
+		run = func(s *Session, _ context.Context) (string, error) { return "SAVEPOINT", s.save(name) }
+	case ts[0].Is("RELEASE") && len(ts) > 1:
+		run = func(s *Session, _ context.Context) (string, error) { return "RELEASE", s.release(name) }
+	case ts[0].Is("ROLLBACK") && ts.Find("TO") > 0:
+		run = func(s *Session, ctx context.Context) (string, error) { return "ROLLBACK", s.rollbackTo(ctx, name) }
+	case statement.endsFailure:
+		return end(ts[0].Is("COMMIT", "END"), chain), nil
+	default:
+		return nil, nil
+	}
+	return func(s *Session, ctx context.Context, _ []param.Value) (*Result, error) {
+		if !s.tx.open {
+			return nil, sqlerr.New(sqlerr.NoTransaction, "savepoints can only be used in transaction blocks")
+		}
+		tag, err := run(s, ctx)
+		return &Result{Tag: tag}, err
+	}, nil
+}
+
+func begin(statement *Statement) action {
+	tag := "BEGIN"
+	if statement.Tokens[0].Is("START") {
+		tag = "START TRANSACTION"
+	}
+	setModes := assign(tag, true, transactionModes(statement.Tokens, ""))
+	return func(s *Session, ctx context.Context, _ []param.Value) (*Result, error) {
+		if s.tx.open {
+			return &Result{Tag: tag, Notices: []*sqlerr.Error{sqlerr.New("25001", "there is already a transaction in progress")}}, nil
+		}
+		s.openTransaction()
+		return setModes(s, ctx, nil)
+	}
+}
+
+func (s *Session) openTransaction() {
+	s.tx = transaction{open: true, atStart: s.settings, atCommit: s.settings}
+	for _, name := range []string{"transaction_isolation", "transaction_read_only"} {
+		if value := s.settings.values["default_"+name]; value != s.settings.values[name] {
+			_ = s.set(name, value) // it was valid as the default
+		}
+	}
+}
+
+func end(commit, chain bool) action {
+	return func(s *Session, ctx context.Context, _ []param.Value) (*Result, error) {
+		result := &Result{Tag: "ROLLBACK"}
+		if commit && !s.tx.failed {
+			result.Tag = "COMMIT"
+		}
+		if !s.tx.open {
+			result.Notices = []*sqlerr.Error{sqlerr.New(sqlerr.NoTransaction, "there is no transaction in progress")}
+			return result, nil
+		}
+		err := s.finishWrites(ctx, result.Tag)
+		if s.settings = s.tx.atStart; result.Tag == "COMMIT" && err == nil {
+			s.settings = s.tx.atCommit
+		}
+		if s.tx = (transaction{}); chain && err == nil {
+			s.openTransaction()
+		}
+		return result, err
+	}
+}
+
+// finishWrites sends COMMIT or ROLLBACK wherever the transaction has begun.
+func (s *Session) finishWrites(ctx context.Context, verb string) (err error) {
+	if s.tx.remote {
+		if err = s.endRemote(ctx, verb); err != nil {
+			verb = "ROLLBACK"
+		}
+	}
+	if s.tx.local {
+		_, failure := s.local.Run(ctx, engine.Statement{SQL: verb})
+		err = errors.Join(err, failure)
+	}
+	s.tx.remote, s.tx.local, s.tx.writes = false, false, 0
+	return err
+}
+
+// checkWritable refuses a write in a read-only transaction.
+func (s *Session) checkWritable() error {
+	name := "default_transaction_read_only"
+	if s.tx.open {
+		name = "transaction_read_only"
+	}
+	if s.settings.values[name] == "on" {
+		return sqlerr.New(sqlerr.ReadOnly, "cannot write in a read-only transaction")
+	}
+	return nil
+}
+
+func (s *Session) save(name string) error {
+	if len(s.tx.savepoints) == maxSavepoints {
+		return sqlerr.New(sqlerr.LimitExceeded, "a transaction is limited to %d savepoints", maxSavepoints).WithHint("RELEASE those that are not needed.")
+	}
+	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.tx.writes, s.settings, s.tx.atCommit})
+	return nil
+}
+
+func (s *Session) findSavepoint(name string) (int, error) {
+	for i, point := range slices.Backward(s.tx.savepoints) {
+		if point.name == name {
+			return i, nil
+		}
+	}
+	return 0, sqlerr.New(sqlerr.UnknownSavepoint, "savepoint %q does not exist", name)
+}
+
+func (s *Session) release(name string) error {
+	i, err := s.findSavepoint(name)
+	if err == nil {
+		s.tx.savepoints = s.tx.savepoints[:i]
+	}
+	return err
+}
+
+// rollbackTo can undo all of a transaction's writes or none, because neither Snowflake nor DuckDB has savepoints.
+func (s *Session) rollbackTo(ctx context.Context, name string) error {
+	i, err := s.findSavepoint(name)
+	if err != nil {
+		return err
+	}
+	switch point := s.tx.savepoints[i]; {
+	case point.writes == 0:
+		err = s.finishWrites(ctx, "ROLLBACK")
+	case point.writes < s.tx.writes, s.tx.local && s.tx.failed: // an error may have ended DuckDB's transaction
+		err = sqlerr.New(sqlerr.NotSupported, "only a whole transaction's writes can be rolled back").WithHint("Use ROLLBACK.")
+	}
+	if err == nil {
+		point := s.tx.savepoints[i]
+		s.settings, s.tx.atCommit, s.tx.savepoints, s.tx.failed = point.settings, point.atCommit, s.tx.savepoints[:i+1], false
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+func (s *Session) checkWrite(query *sqltext.Query) error {
+	if !s.server.Cache.Warehouse.IsSnowflake() {
+		return sqlerr.New(sqlerr.ReadOnly, "with --adbc-driver only what is plainly one read is sent, and %s is not", query.Cause).
+			WithHint("Begin with SELECT or WITH, and avoid text that dialects read differently, such as a backslash before a quote.")
+	}
+	if err := s.user.CheckStatement(query); err != nil {
+		return err
+	}
+	return s.checkWritable()
+}
+
+func (s *Session) write(ctx context.Context, query *sqltext.Query, call *Call) (_ *Result, err error) {
+	if err := s.checkWrite(query); err != nil {
+		s.noteRefusal(query.Text, err)
+		return nil, err
+	}
+	req := s.request(query, call.Params)
+	limit, named, _ := query.Limit(nil)
+	plan := s.rows().Plan(limit, named)
+	req.Rows = plan.Rows
+	if s.tx.open || s.pin.lasting || query.CreatesTemporary() || query.NeedsSession || mayChangeContext(query) {
+		if req.Pinned, err = s.sessionForRead(ctx, query); req.Pinned == nil && err == nil {
+			req.Pinned, err = s.pinned(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer func() { s.pin.drifted = s.pin.drifted || mayChangeContext(query) }()
+	}
+	if s.tx.open && (!s.tx.remote || s.tx.mayHaveEnded) {
+		if err := s.onPin(ctx, "BEGIN"); err != nil {
+			return nil, err
+		}
+		s.tx.remote = true
+	}
+	s.tx.mayHaveEnded = !isDML(query) // DDL commits in Snowflake, and what follows it must not run outside a transaction
+	written, err := s.logged(ctx, req, s.server.Cache.Write)
+	if err != nil {
+		return nil, err
+	}
+	if s.pin.noteRead(nil, nil, req.Pinned != nil); s.tx.open {
+		s.tx.writes++
+	}
+	s.pin.lasting = s.pin.lasting || query.CreatesTemporary()
+	if !s.tx.open && !s.pin.lasting && s.pin.session != nil && mayChangeContext(query) { // a script may have left a transaction open
+		s.unpin()
+	}
+	if !returnsRows(query) {
+		written.Close()
+		return &Result{Tag: commandTag(query.Tokens, max(written.Affected, 0))}, nil
+	}
+	result := &Result{Schema: written.Schema, cached: written}
+	if query.Tokens[0].Is("CALL") {
+		result.Tag = "CALL"
+	}
+	return result, s.judge(result, plan)
+}
+
+// endRemote ends the warehouse's transaction. Its writes become visible only now, so a commit is itself a write.
+func (s *Session) endRemote(ctx context.Context, verb string) error {
+	var err error
+	if verb == "COMMIT" {
+		query, _ := s.analyzeOne(verb, false)
+		req := s.request(query, nil)
+		req.Pinned = s.pin.session
+		if result, failure := s.logged(ctx, req, s.server.Cache.Write); failure == nil {
+			result.Close()
+		} else {
+			err = failure
+		}
+	} else if s.onPin(ctx, verb) != nil {
+		s.unpin() // the end of a session rolls back too
+	}
+	if err != nil {
+		s.unpin()
+	}
+	return err
+}
+
+func isDML(query *sqltext.Query) bool {
+	return query.Tokens[0].Is("INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "COPY") && query.Tokens.Find("->>") < 0
+}
+
+// returnsRows tells the writes whose rows a client wants from those whose rows only restate their command tag.
+func returnsRows(query *sqltext.Query) bool {
+	return query.Tokens[0].Is("CALL", "EXECUTE", "BEGIN", "DECLARE", "SELECT", "WITH", "EXPLAIN", "(") || query.Tokens.Find("->>") >= 0
+}
+
+// mayChangeContext reports whether the statement could leave its session in another role, database
+// or schema, as CREATE SCHEMA and any script can. Such a one never runs on a pooled session.
+func mayChangeContext(query *sqltext.Query) bool {
+	return !isDML(query) && !slices.Contains([]string{"TABLE", "VIEW", "STAGE", "SEQUENCE", "FUNCTION"}, objectKind(query.Tokens))
+}
+
+// objectKind returns what a CREATE, ALTER or DROP is about.
+func objectKind(ts sqltext.Tokens) string {
+	if !ts[0].Is("CREATE", "ALTER", "DROP", "UNDROP") || ts.Find("->>") >= 0 {
+		return ""
+	}
+	i := 1
+	for ts.At(i).Is("OR", "REPLACE", "ALTER", "TEMP", "TEMPORARY", "TRANSIENT", "VOLATILE", "LOCAL", "GLOBAL", "SECURE", "RECURSIVE", "DYNAMIC", "EXTERNAL", "HYBRID", "ICEBERG") {
+		i++
+	}
+	if ts.At(i).Is("MATERIALIZED", "FILE", "MASKING") {
+		return ts[i].Upper() + " " + ts.At(i+1).Upper()
+	}
+	return ts.At(i).Upper()
+}
+
+func commandTag(ts sqltext.Tokens, affected int64) string {
+	verb, count := ts[0].Upper(), strconv.FormatInt(affected, 10)
+	switch {
+	case verb == "INSERT":
+		return "INSERT 0 " + count
+	case ts[0].Is("UPDATE", "DELETE", "MERGE", "COPY"):
+		return verb + " " + count
+	case verb == "TRUNCATE":
+		return "TRUNCATE TABLE"
+	case objectKind(ts) != "":
+		return verb + " " + objectKind(ts)
+	case verb == "":
+		return "OK"
+	}
+	return verb
+}
