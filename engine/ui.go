@@ -179,7 +179,7 @@ func (u *ui) refreshedLately(query Query) bool {
 }
 
 // admitFetch counts a fetch against the limits.
-func (u *ui) admitFetch(query Query) error {
+func (u *ui) admitFetch() error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.fetches = slices.DeleteFunc(u.fetches, u.isOld); len(u.fetches) >= uiFetchesPerMinute {
@@ -209,7 +209,7 @@ func (c *pacedClient) Fetch(ctx context.Context, query Query) (*Snapshot, error)
 		return nil, sqlerr.From(ctx.Err())
 	case <-c.ui.after(uiFetchDelay):
 	}
-	if err := c.ui.admitFetch(query); err != nil {
+	if err := c.ui.admitFetch(); err != nil {
 		return nil, err
 	}
 	snapshot, err := c.Client.Fetch(ctx, query)
