@@ -6,6 +6,7 @@ import (
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/param"
+	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/sqltext"
 	"github.com/snowducks/snowducks/warehouse"
 )
@@ -17,13 +18,13 @@ type pin struct {
 	drifted bool              // a statement may have changed its context since
 	lasting bool              // it holds temporary objects, and so outlives a transaction
 
-	// The client's last read, which LAST_QUERY_ID() must name even if the cache answered it.
+	// The client's last statement, which LAST_QUERY_ID() must name even if the cache answered it.
 	last        *sqltext.Query
 	lastParams  []param.Value
 	lastRanHere bool
 }
 
-func (p *pin) noteRead(query *sqltext.Query, params []param.Value, here bool) {
+func (p *pin) noteLast(query *sqltext.Query, params []param.Value, here bool) {
 	p.last, p.lastParams, p.lastRanHere = query, params, here
 }
 
@@ -96,6 +97,10 @@ func (s *Session) sessionForRead(ctx context.Context, query *sqltext.Query) (*wa
 	session, err := s.pinned(ctx)
 	if err != nil || !query.NeedsSession || s.pin.lastRanHere || s.pin.last == nil {
 		return session, err
+	}
+	if s.pin.last.Class == sqltext.Write {
+		return nil, sqlerr.New(sqlerr.NotSupported, "the warehouse session's last statement is not your last write, so LAST_QUERY_ID() cannot name it").
+			WithHint("Put the write and this statement in one transaction, and do not prepare this one.")
 	}
 	replay := s.request(s.pin.last, s.pin.lastParams)
 	replay.Pinned, replay.Mode = session, cache.Bypass

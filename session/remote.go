@@ -130,7 +130,7 @@ func (s *Session) runRemote(ctx context.Context, statement *Statement, call *Cal
 		result, err = s.serve(ctx, statement, r)
 	}
 	if err == nil {
-		s.pin.noteRead(statement.query, call.Params, r.request.Pinned != nil)
+		s.pin.noteLast(statement.query, call.Params, r.request.Pinned != nil)
 	}
 	return result, err
 }

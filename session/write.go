@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
 	"github.com/snowducks/snowducks/internal/sqlerr"
@@ -29,14 +28,14 @@ func (s *Session) write(ctx context.Context, query *sqltext.Query, call *Call) (
 	limit, named, _ := query.Limit(nil)
 	plan := s.rows().Plan(limit, named)
 	req.Rows = plan.Rows
-	if s.tx.open || s.pin.lasting || query.CreatesTemporary() || query.NeedsSession || mayChangeContext(query) {
+	if s.tx.open || s.pin.lasting || query.CreatesTemporary() || query.NeedsSession {
 		if req.Pinned, err = s.sessionForRead(ctx, query); req.Pinned == nil && err == nil {
 			req.Pinned, err = s.pinned(ctx)
 		}
 		if err != nil {
 			return nil, err
 		}
-		defer func() { s.pin.drifted = s.pin.drifted || mayChangeContext(query) }()
+		defer func() { s.pin.drifted = s.pin.drifted || !isDML(query) }() // CREATE SCHEMA moves its session, and so may a script
 	}
 	if s.tx.open && (!s.tx.remote || s.tx.mayHaveEnded) {
 		if err := s.onPin(ctx, "BEGIN"); err != nil {
@@ -49,13 +48,10 @@ func (s *Session) write(ctx context.Context, query *sqltext.Query, call *Call) (
 	if err != nil {
 		return nil, err
 	}
-	if s.pin.noteRead(nil, nil, req.Pinned != nil); s.tx.open {
+	if s.pin.noteLast(query, nil, req.Pinned != nil); s.tx.open {
 		s.tx.writes++
 	}
 	s.pin.lasting = s.pin.lasting || query.CreatesTemporary()
-	if !s.tx.open && !s.pin.lasting && s.pin.session != nil && mayChangeContext(query) { // a script may have left a transaction open
-		s.unpin()
-	}
 	if !returnsRows(query) {
 		written.Close()
 		return &Result{Tag: commandTag(query.Tokens, max(written.Affected, 0))}, nil
@@ -95,12 +91,6 @@ func isDML(query *sqltext.Query) bool {
 // returnsRows tells the writes whose rows a client wants from those whose rows only restate their command tag.
 func returnsRows(query *sqltext.Query) bool {
 	return query.Tokens[0].Is("CALL", "EXECUTE", "BEGIN", "DECLARE", "SELECT", "WITH", "EXPLAIN", "(") || query.Tokens.Find("->>") >= 0
-}
-
-// mayChangeContext reports whether the statement could leave its session in another role, database
-// or schema, as CREATE SCHEMA and any script can. Such a one never runs on a pooled session.
-func mayChangeContext(query *sqltext.Query) bool {
-	return !isDML(query) && !slices.Contains([]string{"TABLE", "VIEW", "STAGE", "SEQUENCE", "FUNCTION"}, objectKind(query.Tokens))
 }
 
 // objectKind returns what a CREATE, ALTER or DROP is about.

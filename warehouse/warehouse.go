@@ -65,6 +65,19 @@ func OpenDriver(driver string, options map[string]string) (*Warehouse, error) {
 	return open(&Warehouse{name: digest(fmt.Sprintf("%q", all)), host: "adbc", database: database}), nil
 }
 
+// Unavailable is a Snowflake warehouse that answers every call with err, for work that may not need one.
+func Unavailable(err error) *Warehouse {
+	failure := *sqlerr.From(err)
+	failure.Code = sqlerr.ConnectionFailure
+	return open(&Warehouse{snowflake: true, database: unavailable{&failure}})
+}
+
+type unavailable struct{ err error }
+
+func (u unavailable) Open(context.Context) (adbc.Connection, error) { return nil, u.err }
+func (u unavailable) SetOptions(map[string]string) error            { return u.err }
+func (unavailable) Close() error                                    { return nil }
+
 func open(w *Warehouse) *Warehouse {
 	w.gate.turn = make(chan struct{}, 1)
 	w.pool = newPool(w.logIn, w.snowflake)

@@ -54,7 +54,8 @@ func read(source parquet.ReaderAtSeeker, schema *arrow.Schema, left int64, yield
 			columns := make([]arrow.Array, batch.NumCols())
 			for i, values := range batch.Columns() {
 				data := values.Data()
-				columns[i] = array.MakeFromData(array.NewData(schema.Field(i).Type, int(rows), data.Buffers(), nil, array.UnknownNullCount, data.Offset()))
+				whole := array.NewData(schema.Field(i).Type, data.Len(), data.Buffers(), nil, values.NullN(), data.Offset())
+				columns[i] = array.MakeFromData(array.NewSliceData(whole, 0, rows))
 			}
 			if left -= rows; !yield(array.NewRecordBatch(schema, columns, rows), nil) {
 				return nil

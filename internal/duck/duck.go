@@ -149,3 +149,6 @@ func (c *Conn) interruptible(ctx context.Context, sql string, call func() (failu
 	}
 	return c.explain(failure, sql)
 }
+
+// Version returns that of the DuckDB that is linked in.
+func Version() string { return api.LibraryVersion() }

@@ -62,10 +62,11 @@ type objects struct {
 
 type grant struct{ role, key string }
 
-func newObjects() *objects {
-	now := time.Now().UnixNano()
+// newObjects gives the generated tables a token that follows from their scale, as their rows do,
+// so that they count as unchanged when the warehouse starts again.
+func newObjects(scale float64) *objects {
 	return &objects{
-		loaded: now, clock: now,
+		loaded: 1_700_000_000_000_000_000 + int64(scale*1e9), clock: time.Now().UnixNano(),
 		changed: map[string]int64{}, views: map[string][]name{}, revoked: map[grant]bool{}, quoted: map[string]bool{},
 	}
 }

@@ -76,7 +76,7 @@ func Start(options Options) (_ *Server, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the practice warehouse: %w", err)
 	}
-	s := &Server{options: options, started: time.Now(), addr: listener.Addr().String(), objects: newObjects()}
+	s := &Server{options: options, started: time.Now(), addr: listener.Addr().String(), objects: newObjects(options.Scale)}
 	s.log = options.Log
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/snowflakedb/gosnowflake/v2"
 	"github.com/youmark/pkcs8"
+
+	"github.com/snowducks/snowducks/internal/textfile"
 )
 
 var authenticators = []gosnowflake.AuthType{
@@ -105,7 +107,7 @@ func (r *reader) privateKey() *rsa.PrivateKey {
 		key = "private_key_path"
 		r.require(key, r.text(key))
 		var err error
-		if text, err = readText(expandHome(r.text(key), r.getenv)); err != nil {
+		if text, err = textfile.Read(expandHome(r.text(key), r.getenv)); err != nil {
 			r.fail(key, "cannot read the private key's file: %v", cmp.Or(errors.Unwrap(err), err)).Hint =
 				"Give the file's full path. The key's own text belongs in private_key."
 			return nil

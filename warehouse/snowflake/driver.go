@@ -20,6 +20,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/snowducks/snowducks/internal/textfile"
 )
 
 var errNotImplemented = adbc.Error{Code: adbc.StatusNotImplemented, Msg: "the built-in Snowflake driver only runs SQL"}
@@ -74,7 +76,7 @@ func (db *database) Open(ctx context.Context) (adbc.Connection, error) {
 	login := db.login
 	login.TokenAccessor = &tokens{}
 	if login.TokenFilePath != "" { // gosnowflake would send the file's last newline too
-		token, err := readText(login.TokenFilePath)
+		token, err := textfile.Read(login.TokenFilePath)
 		if err != nil {
 			return nil, db.config.loginError(ctx, err)
 		}

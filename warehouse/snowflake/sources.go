@@ -13,10 +13,9 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/internal/textfile"
 )
 
 // setting is a value and the place to name when it is wrong.
@@ -94,16 +93,6 @@ func configFolder(getenv func(string) string) string {
 	return filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "snowflake")
 }
 
-// readText reads a file in UTF-8, or in the encoding that its byte order mark names.
-func readText(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return text, err
-}
-
 // table is a table of a TOML file. That of a missing file is empty.
 type table struct {
 	path    string
@@ -116,7 +105,7 @@ func readTable(folder, name string) (table, error) {
 	if folder == "" {
 		return file, nil
 	}
-	text, err := readText(file.path)
+	text, err := textfile.Read(file.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
 	} else if err != nil {

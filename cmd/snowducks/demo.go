@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snowducks/snowducks/internal/app"
+	"github.com/snowducks/snowducks/internal/home"
+	"github.com/snowducks/snowducks/internal/settings"
+	"github.com/snowducks/snowducks/internal/snowsim"
+)
+
+const demoAdvice = `The practice warehouse holds TPC-H in DEMO.TPCH. Run this twice, for a miss and then a hit:
+
+    SELECT o_orderpriority, count(*) AS orders FROM orders GROUP BY 1 ORDER BY 1; SHOW snowducks.last;
+
+`
+
+const demoExample = `-- The Snowflake SQL in snowducks_query() is fetched once. Change anything around it as you type.
+WITH orders AS (
+  FROM snowducks_query('SELECT * FROM orders', row_limit := 100000)
+)
+SELECT year(o_orderdate) AS year, o_orderpriority AS priority, count(*) AS orders, sum(o_totalprice) AS revenue
+FROM orders
+GROUP BY ALL
+ORDER BY ALL`
+
+func demoCommand(s *settings.Settings) *cobra.Command {
+	var options snowsim.Options
+	command := withSettings(s, &cobra.Command{
+		Use:   "demo",
+		Short: "Serve a practice warehouse, with no Snowflake account",
+		Example: `  snowducks demo
+  snowducks demo --scale 0.2 --latency 100ms`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			sim, err := startDemoWarehouse(home.Folder(s.Home), options)
+			if err != nil {
+				return err
+			}
+			defer sim.Close()
+			env, getenv := sim.Env(), s.Getenv
+			s.Connection, s.ADBCDriver, s.Getenv = "", "", func(name string) string {
+				if strings.HasPrefix(name, "SNOWFLAKE_") { // a real account's settings play no part
+					return env[name]
+				}
+				return getenv(name)
+			}
+			if err := rememberDemoAddress(home.Folder(s.Home), sim.Addr()); err != nil {
+				return err
+			}
+			return serve(command.Context(), command.OutOrStdout(), s, app.Options{Example: demoExample}, demoAdvice)
+		},
+	})
+	command.Flags().Float64Var(&options.Scale, "scale", 0.01, "TPC-H scale factor; 1 is six million line items")
+	command.Flags().DurationVar(&options.Latency, "latency", 0, "delay of each request to the practice warehouse")
+	return command
+}
+
+// The warehouse's address is part of every cache key, so the demo takes the same one again if it can.
+const demoAddressFile = "demo-address"
+
+func startDemoWarehouse(folder home.Folder, options snowsim.Options) (*snowsim.Server, error) {
+	if address, err := os.ReadFile(folder.Path(demoAddressFile)); err == nil && strings.HasPrefix(string(address), "127.0.0.1:") {
+		again := options
+		again.Listen = string(address)
+		if sim, err := snowsim.Start(again); err == nil {
+			return sim, nil
+		}
+	}
+	return snowsim.Start(options)
+}
+
+func rememberDemoAddress(folder home.Folder, address string) error {
+	if _, running := folder.Running(); running { // serve is about to say so
+		return nil
+	}
+	return errors.Join(os.MkdirAll(string(folder), 0o700), os.WriteFile(folder.Path(demoAddressFile), []byte(address), 0o600))
+}
