@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/snowducks/snowducks/internal/sqlerr"
@@ -35,6 +36,11 @@ func (t *translation) call(parts, arguments sqltext.Tokens) term {
 	switch {
 	case name == "format" && len(list.inner) > 0 && len(list.inner[0]) == 1 && list.inner[0][0].literal != nil:
 		call.sql = t.format(*list.inner[0][0].literal, list.inner[1:])
+	case name == "substring":
+		if terms := slices.Concat(list.inner...); len(terms) > 1 && terms[len(terms)-1].literal != nil {
+			subject := slices.DeleteFunc(terms[:len(terms)-1], func(t term) bool { return t.operator == "FROM" })
+			call.sql = "_matching_part(" + join(subject) + ", " + terms[len(terms)-1].sql + ")"
+		}
 	case strings.HasPrefix(name, "to_") && isRegType(name[len("to_"):]):
 		if oid := systemOID(list, name[len("to_"):]); oid != "" {
 			return term{sql: oid, text: list.sql, name: name, isConstant: true}

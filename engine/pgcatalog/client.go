@@ -24,7 +24,7 @@ type Client struct {
 var fixedSettings = map[string]string{
 	"server_version": "15.0", "server_version_num": "150000", "server_encoding": "UTF8", "max_index_keys": "32",
 	"max_identifier_length": "255", "block_size": "8192", "bytea_output": "hex", "jit": "off", "lc_collate": "C", "lc_ctype": "C",
-	"default_tablespace": "", "default_table_access_method": "heap",
+	"search_path": `"$user", public`, "default_tablespace": "", "default_table_access_method": "heap",
 }
 
 // variables returns the SQL that tells a statement what it needs to know about its client.

@@ -148,7 +148,7 @@ func definitionMentions(key string) []string {
 func mentions(sql string) (keys []string) {
 	ts := lex(sql)
 	for i, token := range ts {
-		if !token.IsName() || ts.At(i-1).Is(".") {
+		if !token.IsName() || ts.At(i-1).Is(".") || ts.At(i+1).Is(".") {
 			continue
 		}
 		key := token.Value()

@@ -19,7 +19,7 @@ type source struct {
 var (
 	joinWords = []string{"JOIN", "LEFT", "RIGHT", "FULL", "INNER", "CROSS", "NATURAL", "OUTER"}
 	// recordFunctions return rows of several columns.
-	recordFunctions = setOf("_pg_expandarray aclexplode pg_options_to_table pg_partition_ancestors")
+	recordFunctions = setOf("_pg_expandarray aclexplode pg_options_to_table")
 )
 
 // from translates a FROM list. Only the catalog's relations and the statement's own can be named in it, and none of DuckDB's table functions.

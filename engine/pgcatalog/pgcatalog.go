@@ -120,8 +120,9 @@ func (c *Catalogs) use(ctx context.Context, client Client, t *translation, d dem
 		}
 	}
 	l := loader{s, client.Source, client.WarehouseDatabase, stamp{c.now(), c.invalidations.Load() + 1}, c.ttl}
-	// A guess comes before real work, which the cache may be able to do while the warehouse is away.
-	if err := l.load(ctx, d); err != nil && (!t.guesses || ctx.Err() != nil) {
+	// A client must get as far as its real queries, which the cache may answer while the warehouse is away.
+	// So a guess never fails, and in offline mode what was never loaded is empty.
+	if err := l.load(ctx, d); err != nil && !sqlerr.Is(err, sqlerr.NotCached) && (!t.guesses || ctx.Err() != nil) {
 		return result{}, err
 	}
 	return t.run(ctx, s.conn, onlyDescribe)

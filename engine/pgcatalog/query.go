@@ -254,6 +254,9 @@ func (t *translation) selectItem(ts sqltext.Tokens, alone bool) (sql, name strin
 	} else if !seen && t.isChar(item.column) {
 		t.chars[name] = true
 	}
+	if sql == name { // an alias would only make the error about an unknown column obscure
+		return sql, name
+	}
 	return sql + " AS " + sqltext.QuoteName(name), name
 }
 

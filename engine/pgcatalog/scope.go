@@ -117,8 +117,8 @@ func (b *block) scopeOf(index int) (s scope) {
 		default:
 			continue
 		}
-		if probe := "SELECT " + tables + " WHERE " + join(condition); !needsOf(probe).has("_columns") {
-			s.probes = append(s.probes, probe)
+		if sql := join(condition); !needsOf(sql).has("_columns") {
+			s.probes = append(s.probes, "SELECT "+tables+" WHERE "+sql)
 		}
 	}
 	return s

@@ -34,13 +34,14 @@ func DecodeParam(oid uint32, binary bool, data []byte, zone *time.Location) (par
 }
 
 func decodeScalar(oid uint32, binary bool, data []byte, zone *time.Location) (string, error) {
-	kind, text, ok := scalars[oid].param, string(data), true
+	kind, text := scalars[oid].param, string(data)
 	switch {
 	case binary && kind == param.Binary:
 		return hex.EncodeToString(data), nil
 	case binary && kind == param.Unknown && oid != pgtype.UnknownOID:
 		return "", sqlerr.New(sqlerr.NotSupported, "a parameter of type %d cannot be sent in binary", oid).WithHint("Send it as text.")
 	case binary:
+		var ok bool
 		if text, ok = binaryToText(oid, data); !ok {
 			return "", badBinary(kind)
 		}

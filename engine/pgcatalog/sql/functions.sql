@@ -21,18 +21,21 @@ MACRO set_config (name, setting, is_local) AS
 MACRO _folded (name) AS
   if(name::VARCHAR = upper(name::VARCHAR) AND NOT starts_with(name::VARCHAR, 'PG_') AND name::VARCHAR <> upper(current_database())
     AND NOT list_contains(coalesce(getvariable('twins')::VARCHAR[], []), name::VARCHAR), lower(name::VARCHAR), name::VARCHAR);
-MACRO _spelling_of (name) AS list_aggregate(list_transform(regexp_extract_all(name::VARCHAR, '"(?:[^"]|"")*"|[^."]+')[-2:],
-  lambda _part: if(_part[1] = '"', replace(_part[2:-2], '""', '"'), lower(trim(_part)))), 'string_agg', chr(1));
+MACRO parse_ident (name) AS list_transform(regexp_extract_all(name::VARCHAR, '"(?:[^"]|"")*"|[^."]+'),
+  lambda _part: if(_part[1] = '"', replace(_part[2:-2], '""', '"'), lower(trim(_part))));
+MACRO _spelling_of (name) AS list_aggregate(parse_ident(name)[-2:], 'string_agg', chr(1));
 MACRO _made_up_oid (name) AS if(name = '-', 0, hash(name) % 1000000000 + 1000000000)::UINTEGER;
 MACRO _resolved (name, found, problem) AS
   CASE WHEN name IS NOT NULL THEN coalesce(TRY_CAST(name AS UINTEGER), found, error(problem || ' "' || name || '" does not exist')) END;
 MACRO quote_ident (name) AS if(regexp_full_match(name, '[a-z_][a-z0-9_]*'), name, '"' || replace(name, '"', '""') || '"');
 MACRO quote_literal (v) AS '''' || replace(v::VARCHAR, '''', '''''') || '''';
 
-MACRO to_regclass (name) AS (SELECT min(_oid) FROM _spellings WHERE _spelling = _spelling_of(name));
+-- A lookup among tables computes its key first and then joins. In a WHERE, a key that holds a subquery would be computed for every pair.
+MACRO to_regclass (name) AS (SELECT min(_oid) FROM (SELECT _spelling_of(name) AS _spelling) JOIN _spellings USING (_spelling));
 MACRO _regclass (name) AS _resolved(name, to_regclass(name), '42P01 relation');
 MACRO _regclass_name (id) AS coalesce(
-  (SELECT min(if(_schema IN (current_schema(), 'pg_catalog'), '', quote_ident(_schema) || '.') || quote_ident(_name)) FROM _tables WHERE _oid = id), id::VARCHAR);
+  (SELECT min(if(_schema IN (current_schema(), 'pg_catalog'), '', quote_ident(_schema) || '.') || quote_ident(_name))
+    FROM (SELECT id::UINTEGER AS _oid) JOIN _tables USING (_oid)), id::VARCHAR);
 
 MACRO to_regnamespace (name) AS (SELECT min(_oid) FROM _namespaces WHERE _spelling_of(name) IN (_name, _folded(_name)));
 MACRO _regnamespace (name) AS _resolved(name, to_regnamespace(name), '3F000 schema');
@@ -73,11 +76,12 @@ END;
 
 MACRO pg_table_is_visible (id) AS id::UINTEGER IN (SELECT _oid FROM _tables WHERE _schema IN (current_schema(), 'pg_catalog'));
 MACRO obj_description (id, catalog := NULL) AS
-  (SELECT min(_comment) FROM (SELECT _oid, _comment FROM _tables UNION ALL SELECT _oid, _comment FROM _schemas) WHERE _oid = id::UINTEGER);
+  (SELECT min(_comment) FROM (SELECT id::UINTEGER AS _oid) JOIN (SELECT _oid, _comment FROM _tables UNION ALL SELECT _oid, _comment FROM _schemas) USING (_oid));
 MACRO shobj_description (id, catalog) AS (SELECT min(_comment) FROM _databases WHERE _oid = id::UINTEGER);
-MACRO col_description (id, number) AS (SELECT min(_comment) FROM _columns WHERE _table = id::UINTEGER AND _number = number);
+MACRO col_description (id, number) AS
+  (SELECT min(_comment) FROM (SELECT id::UINTEGER AS _table, number::SMALLINT AS _number) JOIN _columns USING (_table, _number));
 MACRO pg_relation_size pg_table_size pg_total_relation_size (id, fork := NULL) AS
-  (SELECT coalesce(min(_bytes), 0) FROM _tables WHERE _oid = _regclass(id));
+  (SELECT coalesce(min(_bytes), 0) FROM (SELECT _regclass(id) AS _oid) JOIN _tables USING (_oid));
 MACRO pg_size_pretty (bytes) AS CASE
   WHEN bytes < 10240 THEN bytes || ' bytes'
   WHEN bytes < 10240 * 2 ** 10 THEN round(bytes / 2 ** 10)::BIGINT || ' kB'
@@ -103,6 +107,7 @@ MACRO pg_database_size pg_indexes_size pg_tablespace_size pg_stat_get_numscans (
 MACRO inet_client_port inet_server_port () AS NULL::INTEGER;
 MACRO pg_postmaster_start_time pg_conf_load_time () AS getvariable('started')::TIMESTAMPTZ;
 MACRO pg_encoding_to_char pg_client_encoding getdatabaseencoding (encoding := NULL) AS 'UTF8';
+MACRO pg_char_to_encoding (name) AS if(upper(name) = 'UTF8', 6, -1);
 MACRO pg_my_temp_schema () AS 0::UINTEGER;
 MACRO acldefault (kind, owner) AS []::VARCHAR[];
 -- Every row is as new as can be, so a client that reads only what changed reads everything.
@@ -117,6 +122,9 @@ MACRO cardinality (list) AS len(list)::INTEGER;
 MACRO array_remove (list, v) AS list_filter(list, lambda _item: _item IS DISTINCT FROM v);
 MACRO array_to_string (list, separator) AS list_reduce(list_filter(list::VARCHAR[], lambda _item: _item IS NOT NULL),
   lambda _text, _item: _text || separator || _item, '')[length(separator) + 1:];
+MACRO _matching_part (v, pattern) AS
+  if(regexp_matches(v, pattern), if(regexp_matches(pattern, '(^|[^\\])\('), regexp_extract(v, pattern, 1), regexp_extract(v, pattern)), NULL);
+MACRO host (address) AS address;
 MACRO btrim (v, characters := ' ') AS trim(v, characters);
 
 -- Functions that return sets
@@ -124,7 +132,7 @@ MACRO btrim (v, characters := ' ') AS trim(v, characters);
 MACRO generate_series (low, high, step := 1) AS unnest(system.main.generate_series(low, high, step));
 MACRO generate_subscripts (list, dimension) AS generate_series(1, len(list))::INTEGER;
 MACRO regexp_split_to_table (v, pattern) AS unnest(regexp_split_to_array(v, pattern));
-MACRO pg_partition_ancestors (id) AS unnest([]::STRUCT(relid UINTEGER)[]);
+MACRO pg_partition_ancestors (id) AS unnest([]::UINTEGER[]);
 MACRO _pg_expandarray (list) AS unnest(list_transform(list, lambda _item, _at: {x: _item, n: _at::INTEGER}));
 MACRO aclexplode (acl) AS unnest([]::STRUCT(grantor UINTEGER, grantee UINTEGER, privilege_type VARCHAR, is_grantable BOOLEAN)[]);
 MACRO pg_options_to_table (options) AS unnest([]::STRUCT(option_name VARCHAR, option_value VARCHAR)[]);
