@@ -73,6 +73,15 @@ func preferLocal(l lexer, start int, isLocal func(Tokens) bool) lexer {
 
 // onlyDivides reports whether every // stands between two operands, as no comment's prose would.
 func onlyDivides(ts Tokens) bool {
+	for i, froms := 0, 0; i < len(ts); i = ts.Skip(i) {
+		if ts[i].Is("UNION", "INTERSECT", "EXCEPT") {
+			froms = 0
+		} else if startsFrom(ts, i) {
+			if froms++; froms > 1 {
+				return false
+			}
+		}
+	}
 	for i, token := range ts {
 		if !token.Is("//") {
 			continue

@@ -52,6 +52,10 @@ func (f *tableFinder) walkClauses(ts Tokens, inFrom bool) {
 		case token.Is("SELECT"):
 			inSelect, inFrom, atSource = true, false, false
 		case atSource && token.Is("LATERAL"):
+		case atSource && token.Is("VALUES"):
+			for atSource = false; ts.Match(ts.Skip(i+1), ",", "("); i = ts.Skip(i + 1) {
+				f.walk(ts.Inside(i+1), false)
+			}
 		case atSource && token.Is("("):
 			inner := ts.Inside(i)
 			f.walk(inner, !inner.At(0).Is("WITH"))
@@ -70,14 +74,15 @@ func (f *tableFinder) walkClauses(ts Tokens, inFrom bool) {
 }
 
 func endsFrom(ts Tokens, i int) bool {
-	return !ts.At(i-1).Is(".") && (ts[i].Is("WHERE", "GROUP", "HAVING", "QUALIFY", "ORDER", "CONNECT", "START", "UNION", "INTERSECT", "EXCEPT", "MINUS", "->>") ||
+	return !ts.At(i-1).Is(".") && (ts[i].Is("WHERE", "GROUP", "HAVING", "QUALIFY", "ORDER", "UNION", "INTERSECT", "EXCEPT", "MINUS", "->>") ||
+		ts.Match(i, "START", "WITH") || ts.Match(i, "CONNECT", "BY") ||
 		ts[i].Is("LIMIT", "OFFSET", "FETCH") && (countEnd(ts, i+1) > i+1 || ts.At(i+1).Is("FIRST", "NEXT")))
 }
 
 func (f *tableFinder) source(ts Tokens, i int) {
 	parts, next := ts.Name(i)
 	switch {
-	case ts[i].Is("VALUES"), pureTableFunctions[ts[i].Upper()] && ts.At(next).Is("("):
+	case pureTableFunctions[ts[i].Upper()] && ts.At(next).Is("("):
 	case ts.Match(i, "TABLE", "(") && pureTableFunctions[ts.At(i+2).Upper()] && ts.At(i+3).Is("("):
 	case ts.Match(i, "IDENTIFIER", "(") && ts.At(i+2).Kind == String && ts.At(i+3).Is(")") && len(f.ctes) == 0:
 		f.tables[ts[i+2].Value()] = true
