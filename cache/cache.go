@@ -6,7 +6,9 @@ package cache
 import (
 	"container/list"
 	"context"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/snowducks/snowducks/catalog"
 	"github.com/snowducks/snowducks/internal/bucket"
+	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/warehouse"
 )
@@ -57,6 +60,7 @@ type Cache struct {
 	byUse         list.List // of *entry, the most recently used first
 	used          []*entry  // with hits that the catalog has not been told of
 	diskBytes     int64
+	indexBytes    int64 // the entries' weights
 	memory        memory
 	fills         map[Key]*fill
 	logins        map[warehouse.Context]*Login
@@ -122,10 +126,21 @@ func (c *Cache) report(task string, err error) {
 	}
 }
 
+// contain makes a panic the failure of this work alone. No connection's own guard reaches the cache's goroutines.
+func contain[T any](c *Cache, work func() (T, error)) (_ T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Log.Error("the cache's work ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = sqlerr.New(sqlerr.Internal, "internal error; the server's log has the details")
+		}
+	}()
+	return work()
+}
+
 // share runs work once for all who ask for it under one name at one time. A caller that leaves does not stop it.
 func (c *Cache) share(ctx context.Context, name string, work func() (any, error)) (any, error) {
 	select {
-	case done := <-c.shared.DoChan(name, work):
+	case done := <-c.shared.DoChan(name, func() (any, error) { return contain(c, work) }):
 		return done.Val, done.Err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

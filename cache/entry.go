@@ -28,10 +28,15 @@ type entry struct {
 	verified   atomic.Pointer[os.FileInfo] // the file as it was when its checksum matched
 }
 
-// clockSlack is how far ahead of ours the clock of whoever fetched an entry may be.
+// clockSlack is how far ahead of ours the clock of whoever fetched an entry may be, and how far behind the warehouse's.
 const clockSlack = time.Minute
 
 func (e *entry) covers(rows int64) bool { return e.Complete || !limits.Exceeds(rows, e.Rows) }
+
+// weight is about what the entry costs in memory.
+func (e *entry) weight() int64 {
+	return int64(1024 + len(e.SQL) + len(e.Params) + len(e.Context) + len(e.Tables))
+}
 
 // IsExpired reports whether the entry is too old to serve.
 func IsExpired(e *catalog.Entry, now time.Time, ttl time.Duration) bool {

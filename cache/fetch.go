@@ -24,7 +24,7 @@ type fetched struct {
 }
 
 // fetch runs the statement in the warehouse, under every cost guard, and stores its rows. A failure leaves nothing.
-func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, publish bool) (*fetched, error) {
+func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, publish bool) (kept *fetched, err error) {
 	if req.Query.Class != sqltext.Metadata && req.Pinned == nil { // an open transaction must not queue behind those who wait for its locks
 		select {
 		case c.slots <- struct{}{}:
@@ -41,7 +41,7 @@ func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, 
 		Params: toJSON(req.Params), Volatile: req.Query.Volatile, FetchedAt: c.Now(),
 	}}
 	if e.LastUsed, e.checkedAt = e.FetchedAt, e.FetchedAt; req.Query.Dated {
-		e.ValidUntil = login.nextDate(e.FetchedAt)
+		e.ValidUntil = login.datedUntil(e.FetchedAt)
 	}
 	query, err := req.render(key, probeRows(req))
 	if err == nil && publish {
@@ -57,14 +57,23 @@ func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, 
 	if f.lease, err = c.create(e); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if kept == nil { // after a panic too
+			f.lease.release()
+		}
+	}()
 	if err = c.download(ctx, req, login, query, f); err == nil && publish {
 		err = c.publish(ctx, f)
 	}
-	if err != nil {
-		f.lease.release()
-		return nil, err
+	switch {
+	case err == nil:
+		return f, nil
+	case query.Write && e.QueryID != "":
+		cause := sqlerr.From(err)
+		return nil, sqlerr.New(cause.Code, "the statement ran, but its reply was lost: %s", cause.Message).
+			WithHint("Do not repeat it. Its Snowflake query id is %s.", e.QueryID)
 	}
-	return f, nil
+	return nil, err
 }
 
 // probeRows is one row more than is wanted, so that a cut is known exactly. A pinned session
@@ -95,11 +104,15 @@ func (c *Cache) preflight(ctx context.Context, req *Request, login *Login, query
 	probed, explained := make(chan string, 1), make(chan error, 1)
 	go func() {
 		if track {
-			probed <- c.versionsNow(ctx, req, login)
+			versions, _ := contain(c, func() (string, error) { return c.versionsNow(ctx, req, login) }) // unknown, so the TTL rules
+			probed <- versions
 		}
 		close(probed)
 	}()
-	go func() { explained <- c.checkScan(ctx, query) }()
+	go func() {
+		_, err := contain(c, func() (any, error) { return nil, c.checkScan(ctx, query) })
+		explained <- err
+	}()
 	if _, err := c.describe(ctx, req, login, query); err != nil && !errors.Is(err, warehouse.ErrCannotDescribe) {
 		return "", err
 	}
@@ -135,6 +148,9 @@ func (c *Cache) checkScan(ctx context.Context, query warehouse.Query) error {
 	}
 	if err == nil && (len(row) == 0 || json.Unmarshal([]byte(row[0]), &plan) != nil || plan.GlobalStats == nil) {
 		err = errors.New("the plan has no size")
+	}
+	if err != nil && (ctx.Err() != nil || IsUnreachable(err)) { // no fault of the statement's
+		return err
 	}
 	if err != nil {
 		return sqlerr.New(sqlerr.LimitExceeded, "--max-scan could not be checked: %s", sqlerr.From(err).Message).

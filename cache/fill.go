@@ -3,7 +3,7 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
+	"time"
 
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
@@ -24,8 +24,14 @@ type fill struct {
 	err     error
 }
 
+// moment is when a request first missed.
+type moment struct {
+	sequence int64 // fills begun by then
+	at       time.Time
+}
+
 // miss joins the key's fill, or starts it.
-func (c *Cache) miss(ctx context.Context, req *Request, login *Login, seen sighting, reason string, asked int64) (*Result, error) {
+func (c *Cache) miss(ctx context.Context, req *Request, login *Login, seen sighting, reason string, asked moment) (*Result, error) {
 	if err := c.mayFetch(req, reason); err != nil {
 		return nil, err
 	}
@@ -38,7 +44,7 @@ func (c *Cache) miss(ctx context.Context, req *Request, login *Login, seen sight
 		return nil, errAgain
 	case leads:
 		f = c.startFill(*req, login, seen)
-	case f.waiters == 0, limits.Exceeds(req.Rows, f.rows), f.generation != c.generation, req.Mode == Refresh && f.sequence <= asked:
+	case f.waiters == 0, limits.Exceeds(req.Rows, f.rows), f.generation != c.generation, req.Mode == Refresh && f.sequence <= asked.sequence:
 		// It is being aborted, is too short, or began before a write or before this refresh was asked for.
 		c.mu.Unlock()
 		select {
@@ -59,6 +65,9 @@ func (c *Cache) miss(ctx context.Context, req *Request, login *Login, seen sight
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
+	case f.fetched != nil && !leads && c.predates(f.fetched.entry, req, asked.at):
+		f.fetched.lease.release()
+		return nil, errAgain
 	case f.fetched != nil:
 		result := c.resultOf(f.fetched, req, login, Miss, reason)
 		result.Paid, f.claimed = !f.claimed, true
@@ -74,6 +83,13 @@ func (c *Cache) miss(ctx context.Context, req *Request, login *Login, seen sight
 	return nil, f.err
 }
 
+// predates reports whether a fill was already too old for a request that joined it. A slow fetch
+// answers as of its start, so such a request must take the entry as a hit, with a hit's checks.
+func (c *Cache) predates(e *entry, req *Request, asked time.Time) bool {
+	age := asked.Sub(e.FetchedAt)
+	return age > 0 && (IsExpired(&e.Entry, asked, req.TTL) || !req.Snapshot && c.Recheck != Off && age >= c.Recheck)
+}
+
 // startFill counts its caller, who holds mu, as the first waiter.
 func (c *Cache) startFill(req Request, login *Login, seen sighting) *fill {
 	ctx, cancel := context.WithCancel(c.life)
@@ -82,7 +98,7 @@ func (c *Cache) startFill(req Request, login *Login, seen sighting) *fill {
 	c.fills[seen.key] = f
 	c.workers.Go(func() {
 		defer cancel()
-		fetched, err := c.runFill(ctx, &req, login, seen)
+		fetched, err := contain(c, func() (*fetched, error) { return c.runFill(ctx, &req, login, seen) })
 		c.mu.Lock()
 		delete(c.fills, seen.key)
 		if f.fetched, f.err = fetched, err; fetched != nil {
@@ -95,12 +111,7 @@ func (c *Cache) startFill(req Request, login *Login, seen sighting) *fill {
 	return f
 }
 
-func (c *Cache) runFill(ctx context.Context, req *Request, login *Login, seen sighting) (_ *fetched, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // it ends this fill's statements, and not the server
-			err = fmt.Errorf("internal error while fetching: %v", cause)
-		}
-	}()
+func (c *Cache) runFill(ctx context.Context, req *Request, login *Login, seen sighting) (*fetched, error) {
 	current, err := c.logIn(ctx, req.Context, req.Tag)
 	if err != nil {
 		return nil, err

@@ -53,22 +53,22 @@ func (c *Cache) Get(ctx context.Context, req *Request) (*Result, error) {
 		return c.bypass(ctx, req, reason)
 	}
 	var reason string
-	var asked int64
-	for try := range maxTries {
+	var asked moment
+	for range maxTries {
 		login, err := c.Login(ctx, req.Context, req.Tag)
 		if err != nil {
 			return nil, err
 		}
 		key := login.key(req.Query, req.Query.KeyParams(req.Params))
 		seen := c.look(key)
-		if try == 0 {
-			asked = seen.sequence
-		}
 		result, why, err := c.hit(ctx, req, login, seen)
 		if reason == "" || why != notCached {
 			reason = why
 		}
 		if result == nil && err == nil {
+			if asked.at.IsZero() {
+				asked = moment{seen.sequence, c.Now()}
+			}
 			result, err = c.miss(ctx, req, login, seen, reason, asked)
 		}
 		if !errors.Is(err, errAgain) {

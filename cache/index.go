@@ -21,7 +21,7 @@ func (c *Cache) add(e *entry) {
 	c.remove(c.entries[e.key])
 	e.Columns = nil
 	c.entries[e.key], e.element = e, c.byUse.PushFront(e)
-	c.diskBytes += e.File.Size
+	c.diskBytes, c.indexBytes = c.diskBytes+e.File.Size, c.indexBytes+e.weight()
 }
 
 // remove takes the entry, which may be nil or gone already, out of the index. The caller holds mu.
@@ -35,7 +35,7 @@ func (c *Cache) remove(e *entry) {
 	c.byUse.Remove(e.element)
 	delete(c.entries, e.key)
 	e.element = nil
-	c.diskBytes -= e.File.Size
+	c.diskBytes, c.indexBytes = c.diskBytes-e.File.Size, c.indexBytes-e.weight()
 	c.wakeUpkeep()
 }
 

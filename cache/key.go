@@ -68,6 +68,16 @@ func toJSON(value any) string {
 	return string(text)
 }
 
+// datedUntil returns how long a fetch that begins now has the right CURRENT_DATE. Just after midnight
+// the warehouse's clock may still say yesterday, and that answer must not last all day.
+func (l *Login) datedUntil(now time.Time) time.Time {
+	midnight := l.nextDate(now.Add(-clockSlack))
+	if midnight.After(now) {
+		return midnight
+	}
+	return midnight.Add(clockSlack)
+}
+
 // nextDate returns when the warehouse's date next changes.
 func (l *Login) nextDate(now time.Time) time.Time {
 	zone, err := time.LoadLocation(l.Parameters["TIMEZONE"])

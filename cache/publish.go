@@ -81,18 +81,21 @@ func (c *Cache) commit(ctx context.Context, e *entry, localPath string) error {
 	return nil
 }
 
-// evict drops the least recently used entries until the rest fit.
+// leastIndexBytes is the index's room however small MaxMemory is.
+const leastIndexBytes = 16 << 20
+
+// evict drops the least recently used entries until the rest fit, on disk and in the index:
+// tiny results of long statements would fill the memory long before the disk.
 func (c *Cache) evict(ctx context.Context) error {
 	var victims []*entry
 	c.mu.Lock()
-	excess := c.diskBytes - c.MaxDisk
-	if newest := c.byUse.Front(); excess > 0 && newest.Value.(*entry).File.Size > c.MaxDisk { // it would push out all the rest and then itself
-		victims = append(victims, newest.Value.(*entry))
-		excess -= victims[0].File.Size
+	disk, index := c.diskBytes-c.MaxDisk, c.indexBytes-max(c.MaxMemory/2, leastIndexBytes) // in excess
+	doom := func(e *entry) { victims, disk, index = append(victims, e), disk-e.File.Size, index-e.weight() }
+	if newest := c.byUse.Front(); disk > 0 && newest.Value.(*entry).File.Size > c.MaxDisk { // it would push out all the rest and then itself
+		doom(newest.Value.(*entry))
 	}
-	for element := c.byUse.Back(); excess > 0; element = element.Prev() {
-		victim := element.Value.(*entry)
-		victims, excess = append(victims, victim), excess-victim.File.Size
+	for element := c.byUse.Back(); disk > 0 || index > 0; element = element.Prev() {
+		doom(element.Value.(*entry))
 	}
 	c.mu.Unlock()
 	return c.drop(ctx, victims...)

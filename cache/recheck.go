@@ -39,19 +39,19 @@ func within(now, then time.Time, span time.Duration) bool {
 }
 
 // versionsNow returns Entry.Tables for a fetch that is about to begin, or "" if they cannot be known.
-func (c *Cache) versionsNow(ctx context.Context, req *Request, login *Login) string {
+func (c *Cache) versionsNow(ctx context.Context, req *Request, login *Login) (string, error) {
 	if c.Recheck == Off || !req.Query.TablesKnown {
-		return ""
+		return "", nil
 	}
 	versions, err := c.probe(ctx, req.Context, req.Tag, login, req.Query.Tables)
 	if err != nil {
-		return ""
+		return "", err
 	}
 	tokens := map[string]string{}
 	for table, v := range versions {
 		tokens[table] = v.token
 	}
-	return toJSON(tokens)
+	return toJSON(tokens), nil
 }
 
 // recheck returns the entry unless one of its tables has changed or become unreadable.
@@ -76,12 +76,11 @@ func (c *Cache) recheck(ctx context.Context, req *Request, login *Login, e *entr
 
 	var err error
 	if len(due) > 0 && !resting {
-		var probed any
-		in, tag := req.Context, req.Tag
-		probed, err = c.share(ctx, "probe "+login.digest.String()+toJSON(due), func() (any, error) { return c.probe(c.life, in, tag, login, due) })
-		if err == nil {
-			maps.Copy(current, probed.(map[string]version))
+		var probed map[string]version
+		if probed, err = c.sharedProbe(ctx, req, login, due); err == nil && now.Sub(probed[due[0]].at) > c.Recheck {
+			probed, err = c.sharedProbe(ctx, req, login, due) // the one that we joined was older than a short --recheck allows
 		}
+		maps.Copy(current, probed)
 	}
 	checkedAt := now
 	for table, v := range current {
@@ -104,6 +103,13 @@ func (c *Cache) recheck(ctx context.Context, req *Request, login *Login, e *entr
 	e.checkedAt = checkedAt
 	c.mu.Unlock()
 	return e, unchanged, nil
+}
+
+func (c *Cache) sharedProbe(ctx context.Context, req *Request, login *Login, tables []string) (map[string]version, error) {
+	in, tag := req.Context, req.Tag
+	probed, err := c.share(ctx, "probe "+login.digest.String()+toJSON(tables), func() (any, error) { return c.probe(c.life, in, tag, login, tables) })
+	versions, _ := probed.(map[string]version)
+	return versions, err
 }
 
 // isRefusal tells the warehouse's "no" from its silence.
@@ -131,7 +137,8 @@ func (c *Cache) probe(ctx context.Context, in warehouse.Context, tag warehouse.T
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {
-		if !isRefusal(err) && ctx.Err() == nil {
+		// An error about one table must not stop the checks on all the others.
+		if silent := brief.Err() != nil || IsUnreachable(err); silent && ctx.Err() == nil {
 			c.probeFailedAt = c.Now()
 		}
 		return nil, err

@@ -48,7 +48,7 @@ func (c *Cache) upkeep() {
 		c.littered = false
 		c.mu.Unlock()
 		if unfinished || thorough {
-			busy, err := c.clean(c.life, thorough, false)
+			busy, err := contain(c, func() (int, error) { return c.clean(c.life, thorough, false) })
 			c.report("clean up", err)
 			unfinished = busy > 0 || err != nil
 			c.mu.Lock()
@@ -85,12 +85,15 @@ func (c *Cache) clean(ctx context.Context, thorough, force bool) (busy int, err 
 		return 0, err
 	}
 	var deleted []string
+	var stuck error // one file that cannot be deleted must not keep all the others
 	for _, file := range scheduled {
 		switch err := c.do("delete", func() error { return c.deleteFile(ctx, file, force) }); {
 		case errors.Is(err, errBusy):
 			busy++
-		case err != nil:
+		case err != nil && c.Bucket != nil: // the service's trouble, and not the file's
 			return 0, err
+		case err != nil:
+			stuck = c.diskError(err)
 		default:
 			deleted = append(deleted, file)
 		}
@@ -105,9 +108,9 @@ func (c *Cache) clean(ctx context.Context, thorough, force bool) (busy int, err 
 	}
 	if thorough {
 		left, err := c.sweep(ctx)
-		return busy + left, err
+		return busy + left, errors.Join(stuck, err)
 	}
-	return busy, nil
+	return busy, stuck
 }
 
 // deleteFile deletes a file of the lake. Readers of a bucket's file use their own copies, so it need not wait for them.
@@ -131,4 +134,3 @@ func removeUnused(path string, force bool) error {
 	}
 	return err
 }
-
