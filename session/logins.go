@@ -1,7 +1,9 @@
 package session
 
 import (
+	"hash/maphash"
 	"net"
+	"strconv"
 	"sync"
 	"time"
 
@@ -13,7 +15,10 @@ const (
 	maxFailedLogins = 20
 	failureWindow   = time.Minute
 	maxFailureKeys  = 100_000
+	nameGroups      = 16_384
 )
+
+var nameSeed = maphash.MakeSeed()
 
 type loginFailures struct {
 	mu     sync.Mutex
@@ -43,10 +48,9 @@ type Attempt struct {
 // AttemptLogin refuses a client that has been guessing passwords.
 func (s *Server) AttemptLogin(user, address string) (Attempt, error) {
 	host, _, _ := net.SplitHostPort(address)
-	attempt := Attempt{failures: &s.failures, user: user, key: host}
-	if s.User(user) != nil { // names that do not exist share a count, so they cannot fill the table
-		attempt.key += " " + user
-	}
+	// Names are counted in groups, so one address cannot fill the table, and alike whether or not they exist.
+	group := maphash.String(nameSeed, user) % nameGroups
+	attempt := Attempt{failures: &s.failures, user: user, key: host + " " + strconv.FormatUint(group, 10)}
 	if s.failures.add(attempt.key, 0) >= maxFailedLogins {
 		return attempt, sqlerr.New(sqlerr.InvalidAuthorization, "too many failed logins for user %q from this address", user).
 			WithHint("Wait a minute, and check the password.")
