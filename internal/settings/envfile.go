@@ -11,19 +11,34 @@ import (
 
 // envLine matches a blank line, a comment or an assignment. A quoted value may span lines.
 // The dotenv libraries expand $ in values, which would change a password without a word.
-var envLine = regexp.MustCompile(`^[ \t]*(?:(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=(?:[ \t]*'([^']*)'|[ \t]*"((?s:[^"\\]|\\.)*)"|[ \t]*([^\s'"](?:[^\n]*?\S)??)??))?(?:(?:^|[ \t]+)#.*|[ \t]*)(?:\n|$)`)
+var envLine = regexp.MustCompile(`^[ \t]*(?:(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=(?:[ \t]*'([^']*)'|[ \t]*"((?s:[^"\\]|\\.)*)"|(?:[ \t]*([^\s'"](?:[^\n]*?\S)??))??))?(?:(?:^|[ \t]+)#.*|[ \t]*)(?:\n|$)`)
 
-var envEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, `\n`, "\n")
+// envEscapes are a shell's within double quotes, so a Windows path or a password keeps its \n.
+var envEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // loadEnvFile sets the file's variables, except those that are set already.
-func loadEnvFile(path string) error {
+func (s *Settings) loadEnvFile(path string) error {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return fmt.Errorf("--env-file: %w", err)
 	}
-	variables, err := parseEnv(text)
-	if err != nil {
-		return fmt.Errorf("%s, %w", path, err)
+	variables := map[string]string{}
+	text = lineEnds.Replace(text)
+	for line := 1; text != ""; {
+		text = strings.TrimLeft(text, " \t")
+		match := envLine.FindStringSubmatch(text)
+		if match == nil { // the line itself may hold a secret, so it is not repeated
+			return fmt.Errorf("%s, line %d: expected NAME=value, with any quote closed", path, line)
+		}
+		if name, value := match[1], match[2]+envEscapes.Replace(match[3])+match[4]; name != "" {
+			if err := s.checkVariable(name, value); err != nil {
+				return fmt.Errorf("%s, line %d: %w", path, line, err)
+			}
+			variables[name] = value
+		}
+		text, line = text[len(match[0]):], line+strings.Count(match[0], "\n")
 	}
 	for name, value := range variables {
 		if os.Getenv(name) == "" {
@@ -35,19 +50,18 @@ func loadEnvFile(path string) error {
 	return nil
 }
 
-func parseEnv(text string) (map[string]string, error) {
-	variables := map[string]string{}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for line := 1; text != ""; {
-		text = strings.TrimLeft(text, " \t")
-		match := envLine.FindStringSubmatch(text)
-		if match == nil { // the line itself may hold a secret, so it is not repeated
-			return nil, fmt.Errorf("line %d: expected NAME=value, with any quote closed", line)
-		}
-		if match[1] != "" {
-			variables[match[1]] = match[2] + envEscapes.Replace(match[3]) + match[4]
-		}
-		text, line = text[len(match[0]):], line+strings.Count(match[0], "\n")
+// checkVariable finds a bad value or a mistyped name while its line is known. A name that is
+// like no setting's passes, because the file may serve other programs too.
+func (s *Settings) checkVariable(name, value string) error {
+	const typo = 2 // letters
+	if !strings.HasPrefix(name, Variable("")) {
+		return nil
 	}
-	return variables, nil
+	setting := flagName(strings.TrimPrefix(name, Variable("")))
+	if nearest, distance := s.nearest(setting); distance <= typo && Variable(nearest) != name {
+		return fmt.Errorf("there is no setting %s; did you mean %s?", name, Variable(nearest))
+	}
+	trial := New()
+	trial.Getenv = func(asked string) string { return map[string]string{name: value}[asked] }
+	return trial.loadVariables()
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +23,7 @@ func (s *Settings) Load() error {
 		return err
 	}
 	if s.EnvFile != "" {
-		if err := errors.Join(loadEnvFile(expand(s.EnvFile)), s.loadVariables()); err != nil {
+		if err := errors.Join(s.loadEnvFile(expand(s.EnvFile)), s.loadVariables()); err != nil {
 			return err
 		}
 	}
@@ -87,9 +86,18 @@ func (s *Settings) loadFile(path string) error {
 		return err
 	}
 	var keys map[string]toml.Primitive
-	meta, err := toml.Decode(text, &keys)
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if apply := fileValue(func(data any) error { return s.setFromFile(key, data, filepath.Dir(path)) }); err == nil {
+	meta, err := toml.Decode(lineEnds.Replace(text), &keys)
+	spelt := map[string]string{}
+	for _, parts := range meta.Keys() {
+		key := parts[0]
+		apply := fileValue(func(data any) error {
+			if earlier, found := spelt[flagName(key)]; found {
+				return fmt.Errorf("%s is already set, as %s", key, earlier)
+			}
+			spelt[flagName(key)] = key
+			return s.setFromFile(key, data, filepath.Dir(path))
+		})
+		if err == nil {
 			err = meta.PrimitiveDecode(keys[key], &apply)
 		}
 	}
@@ -104,11 +112,17 @@ func (s *Settings) loadFile(path string) error {
 }
 
 func (s *Settings) setFromFile(key string, data any, folder string) error {
-	name := strings.ToLower(strings.ReplaceAll(key, "_", "-"))
+	name := flagName(key)
 	flag := s.flags.Lookup(name)
+	_, isSection := data.(map[string]any)
 	switch {
+	case isSection:
+		return fmt.Errorf("this file has no sections such as [%s]; write each setting at the top, as key = value", key)
+	case slices.Contains([]string{"account", "user", "password", "role", "warehouse", "database", "schema"}, name):
+		return fmt.Errorf("there is no setting %q here; Snowflake's go in its connections.toml or in SNOWFLAKE_ variables, and the owner's password in SNOWDUCKS_PASSWORD", key)
 	case flag == nil:
-		return fmt.Errorf("there is no setting %q; did you mean %q?", key, s.nearest(name))
+		nearest, _ := s.nearest(name)
+		return fmt.Errorf("there is no setting %q; did you mean %q?", key, strings.ReplaceAll(nearest, "-", "_"))
 	case name == "home" || name == "env-file":
 		return fmt.Errorf("%s is needed before this file is read; give it as --%s or %s", key, name, Variable(name))
 	case flag.Changed:
@@ -136,13 +150,16 @@ func (s *Settings) setFromFile(key string, data any, folder string) error {
 	return nil
 }
 
-func (s *Settings) nearest(name string) (best string) {
+func flagName(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "-")) }
+
+// nearest returns the setting whose name is most like this one, and by how many letters they differ.
+func (s *Settings) nearest(name string) (best string, least int) {
 	s.flags.VisitAll(func(flag *pflag.Flag) {
-		if best == "" || levenshtein.ComputeDistance(name, flag.Name) < levenshtein.ComputeDistance(name, best) {
-			best = flag.Name
+		if distance := levenshtein.ComputeDistance(name, flag.Name); best == "" || distance < least {
+			best, least = flag.Name, distance
 		}
 	})
-	return strings.ReplaceAll(best, "-", "_")
+	return best, least
 }
 
 func expand(path string) string {
