@@ -28,15 +28,19 @@ FROM orders
 GROUP BY ALL
 ORDER BY ALL`
 
-func demoCommand(s *settings.Settings) *cobra.Command {
+func demoCommand() *cobra.Command {
 	var options snowsim.Options
-	command := withSettings(s, &cobra.Command{
+	s := settings.New()
+	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Serve a practice warehouse, with no Snowflake account",
 		Example: `  snowducks demo
   snowducks demo --scale 0.2 --latency 100ms`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := s.Load(); err != nil {
+				return err
+			}
 			sim, err := startDemoWarehouse(home.Folder(s.Home), options)
 			if err != nil {
 				return err
@@ -52,12 +56,12 @@ func demoCommand(s *settings.Settings) *cobra.Command {
 			if err := rememberDemoAddress(home.Folder(s.Home), sim.Addr()); err != nil {
 				return err
 			}
-			return serve(command.Context(), command.OutOrStdout(), s, app.Options{Example: demoExample}, demoAdvice)
+			return serve(command, s, app.Options{Example: demoExample}, func(*app.App) (string, error) { return demoAdvice, nil })
 		},
-	})
+	}
 	command.Flags().Float64Var(&options.Scale, "scale", 0.01, "TPC-H scale factor; 1 is six million line items")
 	command.Flags().DurationVar(&options.Latency, "latency", 0, "delay of each request to the practice warehouse")
-	return command
+	return withSettings(command, s, "listen", "console")
 }
 
 // The warehouse's address is part of every cache key, so the demo takes the same one again if it can.

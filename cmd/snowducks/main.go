@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snowducks/snowducks/internal/cli"
 	"github.com/snowducks/snowducks/internal/duck"
 	"github.com/snowducks/snowducks/internal/settings"
 )
@@ -20,40 +23,66 @@ var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "snowducks:", err)
+	context.AfterFunc(ctx, stop)   // a second signal ends the process at once
+	signal.Ignore(syscall.SIGPIPE) // so that an embedded server still closes, and writes its query log
+	err := rootCommand().ExecuteContext(ctx)
+	switch _, inFile := errors.AsType[*fs.PathError](err); {
+	case err == nil:
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "snowducks: interrupted")
+		os.Exit(128 + int(syscall.SIGINT))
+	case inFile && errors.Is(err, syscall.EPIPE): // the reader has had enough, as head does
+		os.Exit(128 + int(syscall.SIGPIPE))
+	default:
+		fmt.Fprintln(os.Stderr, "snowducks:", cli.Explain(err))
 		os.Exit(1)
 	}
 }
 
 func rootCommand() *cobra.Command {
-	s := settings.New()
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "snowducks",
 		Short: "A Postgres-protocol cache in front of Snowflake",
 		Long: `snowducks is a Postgres-protocol cache in front of Snowflake. Point any Postgres client at it and
 write Snowflake SQL: the first answer comes from the warehouse, and the next from your own machine.
 
-Every setting is a flag, a SNOWDUCKS_* variable and a key of config.toml in the home folder.`,
+Commands use the running server, or start one of their own for as long as they take.`,
 		Example: `  snowducks demo                      try it, with no Snowflake account
   snowducks serve --connection dev    serve a connection of ~/.snowflake/connections.toml
-  psql "$(snowducks url)"             connect to it`,
+  psql "$(snowducks url)"             connect to it
+  snowducks query "SELECT count(*) FROM orders"`,
 		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(serveCommand(s), demoCommand(s), urlCommand(s), versionCommand())
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	root.AddCommand(
+		serveCommand(), demoCommand(), urlCommand(), queryCommand(), exportCommand(), uiCommand(), cacheCommand(),
+		costsCommand(), forgetCommand(), doctorCommand(), userCommand(), versionCommand(), settingsTopic(),
+	)
 	return root
 }
 
-// withSettings gives a command the settings' flags, and loads the rest of them before it runs.
-func withSettings(s *settings.Settings, command *cobra.Command) *cobra.Command {
-	command.PersistentFlags().AddFlagSet(s.Flags())
-	command.PersistentPreRunE = func(*cobra.Command, []string) error { return s.Load() }
-	command.Flags().SortFlags, command.PersistentFlags().SortFlags = false, false
+// group returns a command that only holds others. Left to itself, cobra takes a mistyped one for a request for help.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command.AddCommand(commands...)
 	return command
+}
+
+func settingsTopic() *cobra.Command {
+	return &cobra.Command{
+		Use:   "settings",
+		Short: "Every setting of the server",
+		Long: `Each setting is a flag, a variable (--row-limit is SNOWDUCKS_ROW_LIMIT) and a key of config.toml in the
+home folder, in that order of priority. A command that starts a server of its own takes them all.
+
+` + settings.New().Flags().FlagUsages(),
+	}
 }
 
 func versionCommand() *cobra.Command {

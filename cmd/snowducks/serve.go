@@ -1,20 +1,20 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/snowducks/snowducks/internal/app"
+	"github.com/snowducks/snowducks/internal/cli"
 	"github.com/snowducks/snowducks/internal/home"
 	"github.com/snowducks/snowducks/internal/settings"
 	"github.com/snowducks/snowducks/session"
@@ -23,8 +23,12 @@ import (
 // workingMemory is what Go's heap is held to beyond --max-memory, as far as collecting garbage can.
 const workingMemory = 256 << 20
 
-func serveCommand(s *settings.Settings) *cobra.Command {
-	return withSettings(s, &cobra.Command{
+// servePatience is how long a server waits for a command that has the home folder.
+const servePatience = 10 * time.Second
+
+func serveCommand() *cobra.Command {
+	s := settings.New()
+	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve Postgres clients from the cache and Snowflake",
 		Example: `  snowducks serve --connection dev
@@ -32,21 +36,35 @@ func serveCommand(s *settings.Settings) *cobra.Command {
   snowducks serve --env-file .env --ttl 1h --row-limit 5000`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return serve(command.Context(), command.OutOrStdout(), s, app.Options{}, "")
+			if err := s.Load(); err != nil {
+				return err
+			}
+			return serve(command, s, app.Options{}, func(*app.App) (string, error) { return "", nil })
 		},
-	})
+	}
+	command.Flags().AddFlagSet(s.Flags())
+	command.Flags().SortFlags = false
+	return command
 }
 
-// serve runs a server until ctx ends.
-func serve(ctx context.Context, out io.Writer, s *settings.Settings, options app.Options, advice string) error {
+// serve runs a server until the command is interrupted. Once it is up, ready says what else to print.
+func serve(command *cobra.Command, s *settings.Settings, options app.Options, ready func(*app.App) (string, error)) error {
+	ctx, out := command.Context(), command.OutOrStdout()
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	defer signal.Stop(reload)
-	server, err := start(ctx, s, options)
+	options.Log = newLog(s, slog.LevelInfo)
+	server, running, err := start(command, s, options, servePatience)
+	if err != nil {
+		return err
+	} else if server == nil {
+		return fmt.Errorf("%w %s: a server is running on %s; stop it, or choose another folder with --home", home.ErrLocked, s.Home, running.Address)
+	}
+	defer server.Close()
+	advice, err := ready(server)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
 
 	address := "'" + strings.ReplaceAll(server.URL(session.DefaultDatabase), "'", "%27") + "'"
 	if !isTerminal(out) { // a log must hold no credential
@@ -56,7 +74,7 @@ func serve(ctx context.Context, out io.Writer, s *settings.Settings, options app
 	if server.ConsoleURL != "" {
 		fmt.Fprintf(out, "Or open the console: %s\n", server.ConsoleURL)
 	}
-	for log := newLog(s); ; {
+	for log := options.Log; ; {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -70,49 +88,37 @@ func serve(ctx context.Context, out io.Writer, s *settings.Settings, options app
 	}
 }
 
-// start starts a server that has this process to itself.
-func start(ctx context.Context, s *settings.Settings, options app.Options) (*app.App, error) {
+// start starts a server that has this process to itself, or else returns the one that is running.
+// While another command has the home folder, it waits.
+func start(command *cobra.Command, s *settings.Settings, options app.Options, patience time.Duration) (own *app.App, running home.Server, err error) {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetMemoryLimit(int64(s.MaxMemory) + workingMemory)
 		debug.SetGCPercent(300)
 	}
-	options.Log = newLog(s)
-	return app.Start(ctx, s, options)
-}
-
-func newLog(s *settings.Settings) *slog.Logger {
-	if s.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	ctx, folder := command.Context(), home.Folder(s.Home)
+	for began, tries := time.Now(), 0; ; tries++ {
+		if running, found := folder.Running(); found {
+			running.Password, err = folder.Password(s.Getenv)
+			return nil, running, err
+		}
+		if own, err = app.Start(ctx, s, options); !errors.Is(err, home.ErrLocked) || time.Since(began) > patience {
+			return own, running, err
+		}
+		if tries == 0 {
+			command.PrintErrf("snowducks: waiting for another command that is using %s\n", s.Home)
+		}
+		if !cli.Sleep(ctx, 50*time.Millisecond) {
+			return nil, running, ctx.Err()
+		}
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, nil))
 }
 
-func urlCommand(s *settings.Settings) *cobra.Command {
-	var local bool
-	command := withSettings(s, &cobra.Command{
-		Use:   "url",
-		Short: "Print the address for Postgres clients, with the owner's password",
-		Example: `  psql "$(snowducks url)"
-  psql "$(snowducks url --local)"`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) (err error) {
-			server, running := home.Folder(s.Home).Running()
-			if !running {
-				server = home.Server{Address: s.Listen, TLS: s.TLSCert != ""}
-			}
-			if server.Password, err = home.Folder(s.Home).Password(s.Getenv); err != nil {
-				return err
-			}
-			database := session.DefaultDatabase
-			if local {
-				database = session.LocalDatabase
-			}
-			_, err = fmt.Fprintln(command.OutOrStdout(), server.URL(database))
-			return err
-		},
-	})
-	command.Flags().BoolVar(&local, "local", false, "address database local, which is DuckDB")
-	return command
+func newLog(s *settings.Settings, level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if s.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 func homeFlag(s *settings.Settings) string {
@@ -120,9 +126,4 @@ func homeFlag(s *settings.Settings) string {
 		return ""
 	}
 	return " --home '" + strings.ReplaceAll(s.Home, "'", `'\''`) + "'"
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snowducks/snowducks/internal/home"
+	"github.com/snowducks/snowducks/internal/settings"
+	"github.com/snowducks/snowducks/session"
+)
+
+func urlCommand() *cobra.Command {
+	var local bool
+	s := settings.New()
+	command := &cobra.Command{
+		Use:   "url",
+		Short: "Print the address for Postgres clients, with the owner's password",
+		Example: `  psql "$(snowducks url)"
+  psql "$(snowducks url --local)"`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if err := s.Load(); err != nil {
+				return err
+			}
+			server, running := home.Folder(s.Home).Running()
+			if !running {
+				server = home.Server{Address: s.Listen, TLS: s.TLSCert != ""}
+			}
+			if server.Password, err = home.Folder(s.Home).Password(s.Getenv); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(command.OutOrStdout(), server.URL(database(local)))
+			return err
+		},
+	}
+	command.Flags().BoolVar(&local, "local", false, "address database local, which is DuckDB")
+	return withSettings(command, s)
+}
+
+func database(local bool) string {
+	if local {
+		return session.LocalDatabase
+	}
+	return session.DefaultDatabase
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+// manifest lists an export's files, and so marks the folder as one that the next export may replace.
+const manifest = ".snowducks-export"
+
+// Export runs a script, and replaces the folder with the last statement's result, as Parquet in a
+// key=value folder for each partition. It replaces only an empty folder or an earlier export.
+func (c *Client) Export(ctx context.Context, script, folder string, partitionBy []string) error {
+	folder, err := resolve(folder)
+	if err != nil {
+		return err
+	}
+	if here, _ := resolve("."); here == folder {
+		return errors.New("an export replaces its folder, so --to cannot be the current one; name a folder inside it")
+	}
+	if err := checkReplaceable(folder); err != nil { // before anything is paid for
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(folder), 0o700); err != nil {
+		return err
+	}
+	return staged(folder, func(staging string) error {
+		fresh, earlier := filepath.Join(staging, "new"), filepath.Join(staging, "old")
+		if err := os.Mkdir(fresh, 0o700); err != nil {
+			return err
+		}
+		return c.copyLast(ctx, script, func(query string) (int64, error) {
+			rows, err := c.copyPartitions(ctx, query, fresh, partitionBy)
+			if err != nil {
+				return 0, err
+			}
+			if err := errors.Join(seal(fresh), checkReplaceable(folder)); err != nil {
+				return 0, err
+			}
+			if err := os.Rename(folder, earlier); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return 0, err
+			}
+			if err = os.Rename(fresh, folder); err != nil {
+				_ = os.Rename(earlier, folder)
+			}
+			return rows, err
+		})
+	})
+}
+
+func (c *Client) copyPartitions(ctx context.Context, query, folder string, columns []string) (int64, error) {
+	if len(columns) > 0 {
+		names := make([]string, len(columns))
+		for i, column := range columns {
+			names[i] = sqltext.QuoteName(strings.TrimSpace(column))
+		}
+		rows, err := c.copyTo(ctx, query, folder, ", PARTITION_BY ("+strings.Join(names, ", ")+")")
+		if err != nil || rows > 0 {
+			return rows, err
+		}
+		query = "FROM (" + query + ") LIMIT 0" // readers need a file to find the columns in
+	}
+	return c.copyTo(ctx, query, filepath.Join(folder, "data_0.parquet"), "")
+}
+
+// seal makes an export private, and lists its files.
+func seal(folder string) error {
+	var list strings.Builder
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.Chmod(filepath.Join(folder, name), 0o700)
+		}
+		list.WriteString(name + "\n")
+		return os.Chmod(filepath.Join(folder, name), 0o600)
+	})
+	return errors.Join(err, os.WriteFile(filepath.Join(folder, manifest), []byte(list.String()), 0o600))
+}
+
+// checkReplaceable fails if the folder holds anything that an export did not put there.
+func checkReplaceable(folder string) error {
+	if info, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a folder; choose another --to", folder)
+	}
+	ours := map[string]bool{".": true, manifest: true}
+	list, _ := os.ReadFile(filepath.Join(folder, manifest))
+	for name := range strings.Lines(string(list)) {
+		for name = strings.TrimSuffix(name, "\n"); !ours[name]; name = filepath.Dir(name) {
+			ours[name] = true
+		}
+	}
+	return fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !ours[name] && entry.Name() != ".DS_Store" {
+			return fmt.Errorf("%s holds %s, which is no part of an earlier export; move it away, or choose another --to", folder, name)
+		}
+		return err
+	})
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// resolve returns the absolute path that a link leads to, so that a rename replaces the target and not the link.
+func resolve(path string) (string, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return filepath.Abs(path)
+}
+
+// staged gives work a new folder beside path, from which a rename is atomic, and deletes it afterwards.
+func staged(path string, work func(staging string) error) error {
+	staging, err := os.MkdirTemp(filepath.Dir(path), ".snowducks-")
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), failure.Err)
+	}
+	defer os.RemoveAll(staging)
+	return work(staging)
+}
+
+// WriteFile makes a file that is whole, or else leaves the path as it was. A device or a pipe is written directly.
+func WriteFile(path string, write func(io.Writer) error) error {
+	fill := func(path string, flags int) error {
+		file, err := os.OpenFile(path, os.O_WRONLY|flags, 0o600)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fill(path, 0)
+	}
+	path, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	return staged(path, func(staging string) error {
+		whole := filepath.Join(staging, "output")
+		if err := fill(whole, os.O_CREATE); err != nil {
+			return err
+		}
+		return os.Rename(whole, path)
+	})
+}
