@@ -1,67 +1,137 @@
 package resultfile
 
 import (
-	"context"
 	"fmt"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
 // A batch is small enough to stay in the processor's cache on its way to the client.
 const (
 	batchRows  = 4096
-	batchBytes = 1 << 20
+	batchBytes = 512 << 10
+	readAhead  = 4 // batches
 )
+
+type batches = iter.Seq2[arrow.RecordBatch, error]
 
 // Read yields the file's first rows as batches of the schema that it was written with.
 // A batch is valid until the next is asked for.
-func Read(source parquet.ReaderAtSeeker, schema *arrow.Schema, rows int64) iter.Seq2[arrow.RecordBatch, error] {
+func Read(source parquet.ReaderAtSeeker, schema *arrow.Schema, rows int64) batches {
+	if rows <= batchRows {
+		return decodeAll(source, schema, rows, 1)
+	}
+	return ahead(decodeAll(source, schema, rows, readAhead+2)) // one more is being decoded, and one is with the caller
+}
+
+// decodeAll yields batches of which the last few are valid at any time.
+func decodeAll(source parquet.ReaderAtSeeker, schema *arrow.Schema, rows int64, valid int) batches {
 	return func(yield func(arrow.RecordBatch, error) bool) {
-		if err := read(source, schema, rows, yield); err != nil {
-			yield(nil, fmt.Errorf("read cached result: %w", err))
+		r := reader{schema: schema, decoders: make([][]decoder, valid), left: rows}
+		for r.left > 0 {
+			batch, err := r.next(source)
+			if err != nil {
+				yield(nil, fmt.Errorf("read cached result: %w", err))
+				return
+			}
+			if !yield(batch, nil) {
+				return
+			}
 		}
 	}
 }
 
-func read(source parquet.ReaderAtSeeker, schema *arrow.Schema, left int64, yield func(arrow.RecordBatch, error) bool) error {
-	reader, err := file.NewParquetReader(source)
-	if err != nil {
-		return err
+// ahead decodes on another goroutine, while the caller encodes or sends.
+func ahead(source batches) batches {
+	type item struct {
+		batch arrow.RecordBatch
+		err   error
 	}
-	for group := 0; left > 0; group++ {
-		if group == reader.NumRowGroups() {
-			return fmt.Errorf("the file is %d rows short", left)
-		}
-		meta := reader.MetaData().RowGroup(group)
-		size := min(batchRows, left, batchBytes*meta.NumRows()/max(meta.TotalByteSize(), 1)+1)
-		decoder, err := pqarrow.NewFileReader(reader, pqarrow.ArrowReadProperties{BatchSize: size}, memory.DefaultAllocator)
-		if err != nil {
-			return err
-		}
-		batches, err := decoder.GetRecordReader(context.Background(), nil, []int{group})
-		if err != nil {
-			return err
-		}
-		for left > 0 && batches.Next() {
-			batch := batches.RecordBatch()
-			rows := min(batch.NumRows(), left)
-			columns := make([]arrow.Array, batch.NumCols())
-			for i, values := range batch.Columns() {
-				data := values.Data()
-				whole := array.NewData(schema.Field(i).Type, data.Len(), data.Buffers(), nil, values.NullN(), data.Offset())
-				columns[i] = array.MakeFromData(array.NewSliceData(whole, 0, rows))
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		items, stop := make(chan item, readAhead), make(chan struct{})
+		go func() {
+			defer close(items)
+			for batch, err := range source {
+				select {
+				case items <- item{batch, err}:
+				case <-stop:
+					return
+				}
 			}
-			if left -= rows; !yield(array.NewRecordBatch(schema, columns, rows), nil) {
-				return nil
+		}()
+		defer func() {
+			close(stop)
+			for range items { // the file may be closed once we return
+			}
+		}()
+		for next := range items {
+			if !yield(next.batch, next.err) {
+				return
 			}
 		}
-		if err := batches.Err(); err != nil {
+	}
+}
+
+type reader struct {
+	schema   *arrow.Schema
+	decoders [][]decoder // sets of them, used in turn
+	turn     int
+	left     int64
+
+	file        *file.Reader
+	groups      int // begun
+	columns     []file.ColumnChunkReader
+	leftInGroup int64
+	size        int64 // of this group's batches
+}
+
+func (r *reader) next(source parquet.ReaderAtSeeker) (_ arrow.RecordBatch, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the library's way with a file that changes under it
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	if r.file == nil {
+		properties := parquet.NewReaderProperties(nil)
+		properties.BufferedStreamEnabled = true // read a page at a time, and not a column's whole chunk
+		properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = maxPageBytes, maxPageBytes
+		if r.file, err = file.NewParquetReader(source, file.WithReadProps(properties)); err != nil {
+			return nil, err
+		}
+	}
+	for r.leftInGroup == 0 {
+		if err := r.openGroup(); err != nil {
+			return nil, err
+		}
+	}
+	if r.turn = (r.turn + 1) % len(r.decoders); r.decoders[r.turn] == nil {
+		r.decoders[r.turn] = make([]decoder, len(r.columns))
+	}
+	rows := min(r.size, r.leftInGroup, r.left)
+	columns := make([]arrow.Array, len(r.columns))
+	for i, column := range r.columns {
+		if columns[i], err = r.decoders[r.turn][i].decode(column, r.schema.Field(i).Type, int(rows)); err != nil {
+			return nil, err
+		}
+	}
+	r.left, r.leftInGroup = r.left-rows, r.leftInGroup-rows
+	return array.NewRecordBatch(r.schema, columns, rows), nil
+}
+
+func (r *reader) openGroup() (err error) {
+	if r.groups == r.file.NumRowGroups() {
+		return fmt.Errorf("the file is %d rows short", r.left)
+	}
+	group := r.file.RowGroup(r.groups)
+	r.groups, r.leftInGroup = r.groups+1, group.NumRows()
+	r.size = min(batchRows, batchBytes*group.NumRows()/max(group.ByteSize(), 1)+1)
+	r.columns = resize(r.columns, r.schema.NumFields())
+	for i := range r.columns {
+		if r.columns[i], err = group.Column(i); err != nil {
 			return err
 		}
 	}

@@ -4,16 +4,16 @@ package resultfile
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash"
 	"io"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/zeebo/xxh3"
 
 	"github.com/snowducks/snowducks/internal/column"
@@ -23,6 +23,9 @@ import (
 const (
 	groupRows  = 122880
 	groupBytes = 24 << 20
+
+	pageBytes    = 64 << 10
+	maxPageBytes = 1<<31 - 1 // a page holds whole values, however large
 )
 
 // Summary describes a finished file.
@@ -34,53 +37,58 @@ type Summary struct {
 // Writer writes one file.
 type Writer struct {
 	sink                  *sink
-	parquet               *pqarrow.FileWriter
-	stored                *arrow.Schema
+	parquet               *file.Writer
+	group                 file.BufferedRowGroupWriter
+	encoder               encoder
 	rows                  int64
 	inGroup, bytesInGroup int64
 }
 
 // NewWriter starts a file for rows of the given schema.
-func NewWriter(out io.Writer, schema *arrow.Schema) (*Writer, error) {
-	json, err := extensions.NewJSONType(arrow.BinaryTypes.String)
+func NewWriter(out io.Writer, columns *arrow.Schema) (_ *Writer, err error) {
+	nodes := make(schema.FieldList, columns.NumFields())
+	for i, name := range column.StoredNames(columns) {
+		if nodes[i], err = nodeOf(columns.Field(i), name, int32(i+1)); err != nil {
+			return nil, err
+		}
+	}
+	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1)
 	if err != nil {
 		return nil, err
 	}
-	fields := make([]arrow.Field, schema.NumFields())
-	for i, name := range column.StoredNames(schema) {
-		id := arrow.NewMetadata([]string{"PARQUET:field_id"}, []string{strconv.Itoa(i + 1)})
-		fields[i] = arrow.Field{Name: name, Type: schema.Field(i).Type, Nullable: true, Metadata: id}
-		if column.MarkOf(schema.Field(i)) == column.JSON {
-			fields[i].Type = json
+	properties := []parquet.WriterProperty{
+		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(pageBytes),
+	}
+	for _, node := range nodes {
+		// DuckDB skips row groups by their least and greatest values, and Parquet's leave out NaN.
+		if node.(*schema.PrimitiveNode).PhysicalType() == parquet.Types.Double {
+			properties = append(properties, parquet.WithStatsFor(node.Name(), false))
 		}
 	}
-	w := &Writer{sink: &sink{out: out, sum: xxh3.New()}, stored: arrow.NewSchema(fields, nil)}
-	w.parquet, err = pqarrow.NewFileWriter(w.stored, w.sink, parquet.NewWriterProperties(
-		parquet.WithCompression(compress.Codecs.Snappy),
-		parquet.WithDictionaryDefault(false),
-		parquet.WithStoreDecimalAsInteger(true),
-	), pqarrow.DefaultWriterProps())
+	w := &Writer{sink: &sink{out: out, sum: xxh3.New()}}
+	w.parquet, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(parquet.NewWriterProperties(properties...)))
 	return w, err
 }
 
 // Write appends the batch.
-func (w *Writer) Write(batch arrow.RecordBatch) error {
+func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
 	rowBytes := Size(batch)/max(batch.NumRows(), 1) + 1
 	for start := int64(0); start < batch.NumRows(); {
-		if w.inGroup >= groupRows || w.bytesInGroup >= groupBytes {
-			w.parquet.NewBufferedRowGroup()
+		if w.group == nil || w.inGroup >= groupRows || w.bytesInGroup >= groupBytes {
+			if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
+				return err
+			}
 			w.inGroup, w.bytesInGroup = 0, 0
 		}
-		rows := min(batch.NumRows()-start, groupRows-w.inGroup, (groupBytes-w.bytesInGroup)/rowBytes+1)
-		columns := make([]arrow.Array, batch.NumCols())
-		for i := range columns {
-			columns[i] = array.NewSlice(batch.Column(i), start, start+rows)
-			if json, ok := w.stored.Field(i).Type.(arrow.ExtensionType); ok {
-				columns[i] = array.NewExtensionArrayWithStorage(json, columns[i])
+		rows := min(batch.NumRows()-start, groupRows-w.inGroup, batchRows, (2*batchBytes)/rowBytes+1)
+		for i, values := range batch.Columns() {
+			target, err := w.group.Column(i)
+			if err == nil {
+				err = w.encoder.encode(target, array.NewSlice(values, start, start+rows))
 			}
-		}
-		if err := w.parquet.WriteBuffered(array.NewRecordBatch(w.stored, columns, rows)); err != nil {
-			return w.sink.cause(err)
+			if err != nil {
+				return err
+			}
 		}
 		start, w.rows, w.inGroup, w.bytesInGroup = start+rows, w.rows+rows, w.inGroup+rows, w.bytesInGroup+rows*rowBytes
 	}
@@ -89,7 +97,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 
 // Close writes the footer.
 func (w *Writer) Close() (Summary, error) {
-	if err := w.sink.cause(w.parquet.Close()); err != nil {
+	if err := errors.Join(w.parquet.Close(), w.sink.err); err != nil {
 		return Summary{}, err
 	}
 	footer := int64(binary.LittleEndian.Uint32(w.sink.tail))
@@ -137,11 +145,4 @@ func (s *sink) Write(p []byte) (int, error) {
 	s.tail = append(s.tail, p[max(len(p)-8, 0):]...)
 	s.tail = s.tail[max(len(s.tail)-8, 0):]
 	return len(p), nil
-}
-
-func (s *sink) cause(err error) error {
-	if s.err != nil {
-		return s.err
-	}
-	return err
 }

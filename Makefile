@@ -1,0 +1,48 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+ARCHIVE = snowducks-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+FUZZTIME ?= 10m
+
+# Tests and benchmarks reach loopback only.
+test test-live bench soak fuzz: export SNOWFLAKE_DISABLE_PLATFORM_DETECTION = true
+test test-live bench soak fuzz: export AWS_EC2_METADATA_DISABLED = true
+
+.PHONY: build demo test test-live lint console bench soak fuzz dist
+
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/...
+
+demo: build
+	bin/snowducks demo
+
+test:
+	go test $(TESTFLAGS) ./...
+
+test-live:
+	SNOWDUCKS_TEST_LIVE=1 go test -count=1 -v -run Live ./warehouse
+
+lint:
+	go vet ./...
+	golangci-lint run
+	ruff check --no-cache e2e
+	npm --prefix console/web run --silent lint
+	npm --prefix console/web run --silent typecheck
+
+console:
+	npm --prefix console/web run --silent build
+
+bench:
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./bench
+
+soak:
+	SNOWDUCKS_TEST_KILLS=200 SNOWDUCKS_TEST_OPERATIONS=10000 SNOWDUCKS_TEST_SOAK=30m go test -count=1 -v -timeout 90m -run 'Kill|Model|Soak' ./e2e/faults
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzLexer -fuzztime $(FUZZTIME) ./sqltext
+	go test -run '^$$' -fuzz FuzzDecodeParam -fuzztime $(FUZZTIME) ./internal/pgvalue
+	go test -run '^$$' -fuzz FuzzMessages -fuzztime $(FUZZTIME) ./e2e/faults
+
+dist:
+	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$(ARCHIVE)/ ./cmd/snowducks
+	cp -R README.md CHANGELOG.md docs dist/$(ARCHIVE)/
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
