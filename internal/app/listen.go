@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/snowducks/snowducks/console"
+	"github.com/snowducks/snowducks/internal/home"
 	"github.com/snowducks/snowducks/internal/settings"
 	"github.com/snowducks/snowducks/proxy"
 )
@@ -59,13 +61,17 @@ func (a *App) listenForConsole(secure *tls.Config) error {
 		return err
 	}
 	base := "http://" + reachable(listener)
+	options := console.Options{Sessions: a.Sessions, Example: a.options.Example, Scratch: home.Folder(a.settings.Home).Scratch(), Now: a.options.Now}
 	if exposed {
-		base, listener = "https://"+reachable(listener), tls.NewListener(listener, secure)
+		base, listener, options.Certificate = "https://"+reachable(listener), tls.NewListener(listener, secure), secure.Certificates[0].Leaf
 	}
+	page := console.New(options)
+	a.onClose(page.Close)
 	routes := http.NewServeMux()
+	routes.Handle("/", page)
 	routes.Handle("GET /metrics", a.metrics())
 	routes.HandleFunc("GET /healthz", a.health)
-	a.ConsoleURL = base
+	a.ConsoleURL = page.Link(base)
 	server := &http.Server{
 		Handler: routes, ReadHeaderTimeout: a.settings.LoginTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(a.options.Log.Handler(), slog.LevelWarn),

@@ -1,0 +1,157 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"sync"
+
+	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/session"
+)
+
+var errNoTab = sqlerr.New(sqlerr.ConnectionFailure, "this page's session has ended").WithHint("Reload the page.")
+
+// tab is one open page and its session.
+type tab struct {
+	usage   // guarded by Console.mu
+	id      string
+	login   *login
+	options *Options
+	ctx     context.Context
+	stop    context.CancelFunc
+
+	turn    chan nothing // whoever has sent to it may use the session
+	session *session.Session
+
+	mu       sync.Mutex
+	sequence int64 // of the newest query, which may overtake an older one on its way here
+	target   target
+	cancel   context.CancelFunc // of that query
+	shown    *spool             // the last good result
+	waiting  *download
+}
+
+func (c *Console) openTab(_ http.ResponseWriter, r *http.Request) (any, error) {
+	l, err := c.loginOf(r)
+	if err != nil {
+		return nil, err
+	}
+	t := &tab{usage: usage{l.user, c.options.Now()}, id: rand.Text(), login: l, options: &c.options, turn: make(chan nothing, 1), cancel: func() {}}
+	t.session, err = c.options.Sessions.Open(l.user, session.LocalDatabase, map[string]string{"snowducks.on_limit": "preview", "snowducks.tag": "console"})
+	if err != nil {
+		return nil, err
+	}
+	t.ctx, t.stop = context.WithCancel(c.ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if oldest, full := crowded(c.tabs, l.user, tabsPerUser); full {
+		c.end(c.tabs[oldest])
+	}
+	c.tabs[t.id] = t
+	return map[string]string{"tab": t.id, "user": l.user, "example": c.options.Example}, nil
+}
+
+func (c *Console) tabOf(r *http.Request) (*tab, error) {
+	l, err := c.loginOf(r)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.tabs[r.URL.Query().Get("tab")]
+	if t == nil || t.login != l {
+		return nil, errNoTab
+	}
+	t.used = c.options.Now()
+	return t, nil
+}
+
+func (c *Console) closeTab(t *tab, _ context.Context, _ nothing) (any, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tabs[t.id] != nil {
+		c.end(t)
+	}
+	return nothing{}, nil
+}
+
+// end cancels what the tab is doing, and closes its session once that has stopped. The caller holds c.mu.
+func (c *Console) end(t *tab) {
+	delete(c.tabs, t.id)
+	t.stop()
+	c.closing.Go(func() {
+		t.turn <- nothing{}
+		t.session.Close()
+		t.show(nil)
+	})
+}
+
+// take waits for the session, until ctx ends.
+func (t *tab) take(ctx context.Context) error {
+	select {
+	case t.turn <- nothing{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *tab) release() { <-t.turn }
+
+// lasting returns a context that ends with the tab, and with the request until detach is called.
+func (t *tab) lasting(request context.Context) (ctx context.Context, cancel context.CancelFunc, detach func() bool) {
+	ctx, cancel = context.WithCancel(t.ctx)
+	return ctx, cancel, context.AfterFunc(request, cancel)
+}
+
+// exclusively does something with the session within one request.
+func (t *tab) exclusively(request context.Context, do func(context.Context) (any, error)) (any, error) {
+	ctx, cancel, _ := t.lasting(request)
+	defer cancel()
+	if err := t.take(ctx); err != nil {
+		return nil, err
+	}
+	defer t.release()
+	return do(ctx)
+}
+
+// run runs one statement for a caller who has the turn, and who ends ctx after closing the result.
+func (t *tab) run(ctx context.Context, sql string, call session.Call) (*session.Result, error) {
+	if call.Typing && t.inTransaction() { // a mistake or a cancelled read would abort it
+		return nil, sqlerr.New(sqlerr.ReadOnly, "a transaction is open, so statements run only when you ask").WithHint("End it with COMMIT or ROLLBACK.")
+	}
+	if timeout := t.session.Settings().StatementTimeout; timeout > 0 {
+		limited, cancel := context.WithTimeout(ctx, timeout)
+		context.AfterFunc(ctx, cancel)
+		ctx = limited
+	}
+	statements, err := t.session.Parse(sql, len(call.Params) > 0)
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) != 1 {
+		return nil, sqlerr.New(sqlerr.Syntax, "expected one statement, and found %d", len(statements))
+	}
+	result, err := t.session.Run(ctx, statements[0], &call)
+	if err != nil {
+		t.session.Fail()
+	}
+	return result, err
+}
+
+func (t *tab) inTransaction() bool { return t.session.Status() != 'I' }
+
+// show replaces the result that the page scrolls through.
+func (t *tab) show(rows *spool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.shown != nil {
+		t.shown.close()
+	}
+	t.shown = rows
+}
+
+func (t *tab) progress(context.Context, nothing) (any, error) {
+	return map[string]int64{"rows": t.session.Progress.Rows.Load(), "total": t.session.Progress.Total.Load()}, nil
+}
