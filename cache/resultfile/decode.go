@@ -16,7 +16,7 @@ import (
 )
 
 // decoder turns a Parquet column into Arrow arrays, and reuses its memory for each.
-// A result is flat and has few types, so this does in a third of the time what pqarrow does in general.
+// A result is flat and has few types, so it needs none of pqarrow's builders and their allocations.
 type decoder struct {
 	levels   []int16 // 1 for a value and 0 for NULL
 	validity []byte

@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/zeebo/xxh3"
@@ -23,9 +22,6 @@ import (
 const (
 	groupRows  = 122880
 	groupBytes = 24 << 20
-
-	pageBytes    = 64 << 10
-	maxPageBytes = 1<<31 - 1 // a page holds whole values, however large
 )
 
 // Summary describes a finished file.
@@ -56,17 +52,8 @@ func NewWriter(out io.Writer, columns *arrow.Schema) (_ *Writer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	properties := []parquet.WriterProperty{
-		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(pageBytes),
-	}
-	for _, node := range nodes {
-		// DuckDB skips row groups by their least and greatest values, and Parquet's leave out NaN.
-		if node.(*schema.PrimitiveNode).PhysicalType() == parquet.Types.Double {
-			properties = append(properties, parquet.WithStatsFor(node.Name(), false))
-		}
-	}
 	w := &Writer{sink: &sink{out: out, sum: xxh3.New()}}
-	w.parquet, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(parquet.NewWriterProperties(properties...)))
+	w.parquet, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(propertiesFor(nodes)))
 	return w, err
 }
 

@@ -1,0 +1,42 @@
+package resultfile
+
+import (
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/klauspost/compress/s2"
+)
+
+const (
+	pageBytes       = 64 << 10
+	maxPageBytes    = 1<<31 - 1 // a page holds whole values, however large
+	dictionaryBytes = 32 << 10  // a column with more distinct text goes on without one
+)
+
+// propertiesFor favours the time of a miss, since a client is waiting, except where DuckDB gains more than the miss loses.
+func propertiesFor(columns schema.FieldList) *parquet.WriterProperties {
+	properties := []parquet.WriterProperty{
+		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes), parquet.WithBatchSize(batchRows),
+		parquet.WithDictionaryDefault(false), parquet.WithDictionaryPageSizeLimit(dictionaryBytes), parquet.WithStats(false),
+	}
+	for _, node := range columns {
+		switch node.(*schema.PrimitiveNode).PhysicalType() {
+		case parquet.Types.ByteArray: // DuckDB groups by a dictionary three times as fast
+			properties = append(properties, parquet.WithDictionaryFor(node.Name(), true))
+		case parquet.Types.Int32, parquet.Types.Int64: // their bounds are cheap, and let DuckDB skip row groups; a float's would leave out NaN
+			properties = append(properties, parquet.WithStatsFor(node.Name(), true))
+		}
+	}
+	return parquet.NewWriterProperties(properties...)
+}
+
+// quickSnappy writes the same format as the library's own codec, a little larger and sooner.
+type quickSnappy struct{ compress.Codec }
+
+func (quickSnappy) Encode(dst, src []byte) []byte             { return s2.EncodeSnappy(dst, src) }
+func (quickSnappy) EncodeLevel(dst, src []byte, _ int) []byte { return s2.EncodeSnappy(dst, src) }
+
+func init() {
+	snappy, _ := compress.GetCodec(compress.Codecs.Snappy)
+	compress.RegisterCodec(compress.Codecs.Snappy, quickSnappy{snappy})
+}
