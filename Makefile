@@ -22,8 +22,8 @@ test-live:
 
 lint:
 	go vet ./...
-	golangci-lint run
-	ruff check --no-cache e2e
+	.tools/conda/bin/golangci-lint run
+	.tools/conda/bin/ruff check --no-cache e2e
 	npm --prefix console/web run --silent lint
 	npm --prefix console/web run --silent typecheck
 
