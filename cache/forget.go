@@ -3,7 +3,9 @@ package cache
 import (
 	"context"
 	"errors"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/snowducks/snowducks/catalog"
 	"github.com/snowducks/snowducks/internal/column"
@@ -18,7 +21,7 @@ import (
 )
 
 // readerGrace is how long Forget waits for a file's readers before it deletes the file under them.
-const readerGrace = 5 * time.Second
+const readerGrace = time.Second
 
 // Needle is a value to forget. Dropping too much costs only a fetch, so it matches generously.
 type Needle struct {
@@ -60,6 +63,12 @@ func unescape(escape string) string {
 
 // Forget finds the entries that hold the value, and unless dryRun erases them, with every file that is no longer an entry's.
 func (c *Cache) Forget(ctx context.Context, needle Needle, dryRun bool) ([]catalog.Entry, error) {
+	if !dryRun { // what is being fetched now cannot be searched, so it must never be published
+		if err := c.Catalog.RefuseFills(ctx); err != nil {
+			return nil, err
+		}
+		c.outdate()
+	}
 	if err := c.reload(ctx); err != nil {
 		return nil, err
 	}
@@ -82,13 +91,44 @@ func (c *Cache) Forget(ctx context.Context, needle Needle, dryRun bool) ([]catal
 	if err := c.drop(ctx, doomed...); err != nil {
 		return nil, err
 	}
-	c.outdate()
-	for deadline := time.Now().Add(readerGrace); ; time.Sleep(50 * time.Millisecond) {
-		force := time.Now().After(deadline)
-		if busy, err := c.clean(ctx, true, force); err != nil || busy == 0 || force {
-			return found, err
+	if err := c.Catalog.AnnounceForgotten(ctx); err != nil {
+		return nil, err
+	}
+	return found, c.purge(ctx)
+}
+
+// purge deletes every finished file that is not an entry's, and waits only briefly for those who read one.
+func (c *Cache) purge(ctx context.Context) error {
+	unpublished := c.finishedScratch()
+	busy, err := c.clean(ctx, true, false)
+	if err != nil || busy+len(unpublished) == 0 {
+		return err
+	}
+	time.Sleep(readerGrace)
+	for _, path := range unpublished {
+		err = errors.Join(err, removeUnused(path, true))
+	}
+	_, failure := c.clean(ctx, true, true)
+	return errors.Join(err, failure)
+}
+
+// finishedScratch returns the results that bypassed the cache and are still being read. An idle cursor could keep one for ever.
+func (c *Cache) finishedScratch() (paths []string) {
+	for _, name := range c.localFiles() {
+		if path := c.localPath(name); strings.HasSuffix(name, scratchSuffix) {
+			paths = append(paths, path)
 		}
 	}
+	return slices.DeleteFunc(paths, isUnfinished)
+}
+
+func isUnfinished(path string) bool {
+	source, err := os.Open(path)
+	if err == nil {
+		defer source.Close()
+		_, err = file.NewParquetReader(source)
+	}
+	return err != nil
 }
 
 func (c *Cache) holds(ctx context.Context, e *entry, needle Needle) (bool, error) {

@@ -98,27 +98,40 @@ func isOurs(file string) bool {
 	return matches
 }
 
-// trimCopies deletes the local copies of files that are no longer entries, and then the least
-// recently used until the rest fit. It returns how many are still being read.
+// copyGrace spares a new copy between its download and its first read, where its absence would pass for damage.
+const copyGrace = time.Second
+
+// trimCopies deletes the local copies of files that are no longer entries, by force if asked, and then
+// the least recently used until the rest fit. It returns how many are still being read.
 func (c *Cache) trimCopies(force bool) (busy int) {
-	copies := map[string]bool{}
+	dead := map[string]bool{}
 	for _, file := range c.localFiles() {
-		copies[file] = !strings.HasSuffix(file, scratchSuffix)
+		if !strings.HasSuffix(file, scratchSuffix) {
+			dead[file] = true
+		}
 	}
+	var excess []string
 	room := c.MaxLocalDisk
 	c.mu.Lock()
 	for element := c.byUse.Front(); element != nil; element = element.Next() {
-		if e := element.Value.(*entry); copies[e.File.Path] && e.File.Size <= room {
-			room -= e.File.Size
-			delete(copies, e.File.Path)
+		file := element.Value.(*entry).File
+		if dead[file.Path] && file.Size <= room {
+			room -= file.Size
+		} else if dead[file.Path] {
+			excess = append(excess, c.localPath(file.Path))
 		}
+		delete(dead, file.Path)
 	}
 	c.mu.Unlock()
-	for file, unwanted := range copies {
-		if unwanted && removeUnused(c.localPath(file), force) != nil {
+	for file := range dead {
+		if removeUnused(c.localPath(file), force) != nil {
+			busy++
+		}
+	}
+	for _, path := range excess {
+		if info, err := os.Stat(path); err == nil && within(time.Now(), info.ModTime(), copyGrace) || removeUnused(path, false) != nil {
 			busy++
 		}
 	}
 	return busy
 }
-

@@ -21,6 +21,19 @@ func (d *Deletion) fields() []any {
 	return []any{&d.At, &d.User, &d.ValueHash, &d.Column, &d.Entries, &d.LogRows}
 }
 
+// RefuseFills makes every fill under way stale, and leaves the entries as they are.
+func (c *Catalog) RefuseFills(ctx context.Context) error {
+	return c.write(ctx, func(t *tx) {
+		t.exec("UPDATE snowducks_state SET epoch = epoch + 1")
+		c.notify(t)
+	})
+}
+
+// AnnounceForgotten sends other processes the Forgotten event.
+func (c *Catalog) AnnounceForgotten(ctx context.Context) error {
+	return c.write(ctx, func(t *tx) { c.notify(t, forgottenNote) })
+}
+
 // Forget deletes the log rows and remembered values with any text for which holds is true, and returns
 // the number of log rows. Entries are the caller's to Drop beforehand. Afterwards no row tells of a dropped
 // entry's SQL, and nothing that was ever deleted remains in SQLite's file or WAL.

@@ -14,9 +14,10 @@ type EventKind int
 
 // The kinds of Event.
 const (
-	Changed EventKind = iota // the entry with Hash was published or dropped
-	Reload                   // anything may have changed, the epoch included; from now on changes are heard
-	Lost                     // changes may go unheard until the next Reload
+	Changed   EventKind = iota // the entry with Hash was published or dropped
+	Reload                     // anything may have changed, the epoch included; from now on changes are heard
+	Lost                       // changes may go unheard until the next Reload
+	Forgotten                  // a value was forgotten, so dropped files must go even if they have readers
 )
 
 // Event is news of what another process did.
@@ -27,7 +28,8 @@ type Event struct {
 
 const (
 	channel        = "snowducks"
-	hashesPerNote  = 100 // a notification holds 8,000 bytes
+	forgottenNote  = "forgotten" // in place of the hashes
+	hashesPerNote  = 100         // a notification holds 8,000 bytes
 	quietInterval  = 500 * time.Millisecond
 	pingTimeout    = 1500 * time.Millisecond
 	reconnectPause = 250 * time.Millisecond
@@ -92,10 +94,15 @@ func (p *postgres) deliver(payload string, on func(Event)) {
 	if origin == p.origin {
 		return
 	}
-	if hashes == "" {
+	switch hashes {
+	case "":
 		on(Event{Kind: Reload})
-	}
-	for hash := range strings.FieldsSeq(hashes) {
-		on(Event{Kind: Changed, Hash: hash})
+	case forgottenNote:
+		on(Event{Kind: Reload})
+		on(Event{Kind: Forgotten})
+	default:
+		for hash := range strings.FieldsSeq(hashes) {
+			on(Event{Kind: Changed, Hash: hash})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -149,7 +150,10 @@ func (s *Session) refresh(ctx context.Context, args []string) ([]any, error) {
 		return nil, err
 	}
 	limit, named, err := query.Limit(params)
-	if err != nil {
+	if err == nil { // someone with more rights may have fetched it
+		_, err = s.rows().WithCap(max(entry.Rows, 1))
+	}
+	if err := cmp.Or(err, s.user.CheckStatement(query)); err != nil {
 		return nil, err
 	}
 	req := s.request(query, params)
@@ -187,7 +191,7 @@ func (s *Session) forget(ctx context.Context, args []string) ([]any, error) {
 	if err := s.server.Log.Flush(ctx); err != nil {
 		return nil, err
 	}
-	logRows, err := store.Forget(ctx, needle.In, dryRun)
+	logRows, err := store.Forget(ctx, func(text string) bool { return needle.In(text) || querylog.EndsInside(text, needle.Value) }, dryRun)
 	if err == nil && !dryRun {
 		sum := sha256.Sum256([]byte(needle.Value))
 		err = store.RecordDeletion(ctx, catalog.Deletion{

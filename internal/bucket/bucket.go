@@ -1,6 +1,6 @@
 // Package bucket keeps files under one prefix of an S3-compatible store.
 //
-// Keys are relative to the prefix. A download is whole or absent, a delete leaves no version behind,
+// Keys are relative to the prefix. A download that fails leaves no file, a delete leaves no version behind,
 // retries are few, a stalled transfer ends by itself, and no error holds a credential.
 package bucket
 
@@ -41,7 +41,8 @@ func (b *Bucket) Upload(ctx context.Context, key, localPath string) error {
 	return b.explain(ctx, "upload", key, err)
 }
 
-// Download copies the key to localPath, making its folder if need be.
+// Download copies the key to localPath, making its folder if need be. It writes in place, so that the
+// caller's lock on that file holds, and a crash leaves the bytes under no other name.
 // The error wraps fs.ErrNotExist if the bucket is there and the key is not.
 func (b *Bucket) Download(ctx context.Context, key, localPath string) error {
 	body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
@@ -59,16 +60,13 @@ func save(body io.Reader, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "*.tmp")
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, body)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func Start(store *catalog.Catalog, retention time.Duration, log *slog.Logger) *L
 			}
 			brief, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 			err := l.Flush(brief)
-			if err == nil && time.Since(trimmed) > min(trimInterval, max(retention/10, FlushInterval)) {
+			if err == nil && ctx.Err() == nil && time.Since(trimmed) > min(trimInterval, max(retention/10, FlushInterval)) {
 				trimmed, err = time.Now(), store.Trim(brief, time.Now().Add(-retention))
 			}
 			if cancel(); err != nil {
@@ -109,22 +109,41 @@ func shorten(text string) string {
 	if len(text) <= maxText {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxText], "") + "…"
+	return strings.ToValidUTF8(text[:maxText], "") + cutMark
+}
+
+const (
+	cutMark      = "…"
+	shortestStub = 4 // bytes; fewer tell nothing of a value
+)
+
+// EndsInside reports whether the log cut the text short in the middle of the value, and so kept its start.
+func EndsInside(text, value string) bool {
+	kept, cut := strings.CutSuffix(text, cutMark)
+	if !cut {
+		return false
+	}
+	kept, value = strings.ToLower(kept), strings.ToLower(value)
+	for n := shortestStub; n < len(value); n++ {
+		if strings.HasSuffix(kept, value[:n]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Totals) add(q *catalog.Query) {
-	switch q.Outcome {
-	case "hit":
-		t.Hits++
-	case "miss":
-		t.Misses++
-	case "bypass":
-		t.Bypasses++
-	case "local":
-		t.Local++
-	}
-	if q.Error != "" {
+	switch {
+	case q.Error != "":
 		t.Errors++
+	case q.Outcome == "hit":
+		t.Hits++
+	case q.Outcome == "miss":
+		t.Misses++
+	case q.Outcome == "bypass":
+		t.Bypasses++
+	case q.Outcome == "local":
+		t.Local++
 	}
 	if q.Bytes > 0 {
 		t.FetchedRows, t.FetchedBytes = t.FetchedRows+q.Rows, t.FetchedBytes+q.Bytes
