@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/snowducks/snowducks/internal/password"
+	"github.com/snowducks/snowducks/internal/units"
 	"github.com/snowducks/snowducks/sqltext"
 )
 
@@ -22,10 +23,25 @@ type grant struct {
 	Roles           []string `yaml:"roles"`
 	RowLimit        int64    `yaml:"row_limit"`
 	MaxRows         int64    `yaml:"max_rows"`
-	Budget          Budget   `yaml:"budget"`
+	Budget          budget   `yaml:"budget"`
 	Write           bool     `yaml:"write"`
 	UnlimitedEgress bool     `yaml:"unlimited_egress"`
 	Admin           bool     `yaml:"admin"`
+}
+
+type budget struct {
+	Rows  int64 `yaml:"rows"`
+	Bytes size  `yaml:"bytes"`
+}
+
+// size is a units.Bytes whose error names its line.
+type size units.Bytes
+
+func (s *size) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*units.Bytes)(s).UnmarshalText([]byte(node.Value)); err != nil {
+		return fmt.Errorf("line %d: %w", node.Line, err)
+	}
+	return nil
 }
 
 // ParseGrants reads a grants file. Nobody gets more than the owner has, and maxRows bounds
@@ -36,6 +52,16 @@ func ParseGrants(text []byte, owner *User, maxRows int64) (map[string]*User, err
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%w\nA user's keys are password, team, roles, row_limit, max_rows, budget, write, unlimited_egress and admin", err)
+	}
+	for {
+		var next yaml.Node
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		} else if next.Content[0].Tag != "!!null" {
+			return nil, fmt.Errorf("line %d: a second YAML document begins; list all users under one users key", next.Line)
+		}
 	}
 	var lines struct{ Users yaml.Node }
 	if err := yaml.Unmarshal(text, &lines); err != nil {
@@ -65,10 +91,11 @@ func (g grant) user(name string, owner *User, maxRows int64) (*User, error) {
 	case g.MaxRows < 0 || g.Budget.Rows < 0:
 		return nil, errors.New("max_rows and budget.rows cannot be negative")
 	}
-	u := &User{Name: name, Verifier: g.Password, Team: g.Team, Budget: g.Budget, Write: g.Write && owner.Write, Admin: g.Admin}
+	u := &User{Name: name, Verifier: g.Password, Team: g.Team, Write: g.Write && owner.Write, Admin: g.Admin}
+	u.Budget = Budget{Rows: g.Budget.Rows, Bytes: units.Bytes(g.Budget.Bytes)}
 	for _, role := range g.Roles {
 		tokens, err := sqltext.Lex(role, sqltext.Snowflake)
-		if err != nil || len(tokens) != 1 || !tokens[0].IsName() {
+		if err != nil || len(tokens) != 1 || !tokens[0].IsName() || tokens[0].Value() == "" { // which would mean the connection's own
 			return nil, fmt.Errorf(`%q is not a role's name; write one with spaces or dashes as '"my-role"'`, role)
 		}
 		u.Roles = append(u.Roles, tokens[0].Value())

@@ -75,6 +75,7 @@ var noSettings Settings
 
 func (s *Session) resetContext() {
 	s.context = clientContext{clock: s.context.clock, role: s.defaultRole()}
+	s.usedRoles[s.context.role] = true
 	if !s.user.IsOwner() { // secondary roles would add the rights of every role that the shared login has
 		s.context.secondaryRoles = "NONE"
 	}
@@ -84,8 +85,8 @@ func (s *Session) resetContext() {
 }
 
 func (s *Session) defaultRole() string {
-	if s.user.IsOwner() {
-		return ""
+	if s.role != "" || s.user.IsOwner() {
+		return s.role
 	}
 	return s.user.Roles[0]
 }
@@ -122,6 +123,7 @@ func changeContext(tag string, change func(s *Session, ctx context.Context, c *c
 			return nil, err
 		}
 		if next.role != before.role && !s.user.IsOwner() { // each role has a DuckDB of its own
+			s.usedRoles[next.role] = true
 			s.closeLocal()
 		}
 		return &Result{Tag: tag}, nil

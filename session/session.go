@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +14,7 @@ import (
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/sqltext"
+	"github.com/snowducks/snowducks/warehouse"
 )
 
 // The two database names that mean something of their own.
@@ -30,9 +33,11 @@ type Session struct {
 	users    *users // that user came from
 	user     *limits.User
 	database string
+	role     string // named at startup; "" for the user's default
 
 	settings, startup *Settings
 	context           clientContext
+	usedRoles         map[string]bool
 	tx                transaction
 	pin               pin
 	local             *engine.Conn // nil until first used
@@ -44,7 +49,7 @@ type Session struct {
 
 // Open starts a session for a user who has logged in. It never contacts the warehouse.
 func (s *Server) Open(user, database string, settings map[string]string) (*Session, error) {
-	session := &Session{ID: s.lastID.Add(1), server: s, name: user, database: database}
+	session := &Session{ID: s.lastID.Add(1), server: s, name: user, database: database, usedRoles: map[string]bool{}}
 	if database == "" || database == limits.OwnerName { // clients default to the user's name
 		session.database = DefaultDatabase
 	}
@@ -57,6 +62,12 @@ func (s *Server) Open(user, database string, settings map[string]string) (*Sessi
 			return nil, err
 		}
 	}
+	if role := session.settings.values["role"]; role != "" && role != "none" { // as in options=-c role=analyst
+		session.role = warehouseName(role)
+		if err := session.user.CheckRole(session.role); err != nil {
+			return nil, err
+		}
+	}
 	session.startup = session.settings
 	session.resetContext()
 	s.sessions.Store(session.ID, session)
@@ -65,18 +76,30 @@ func (s *Server) Open(user, database string, settings map[string]string) (*Sessi
 
 // checkUser takes up a change of grants.
 func (s *Session) checkUser() error {
-	if current := s.server.users.Load(); current != s.users {
-		user := (*current)[s.name]
-		if user == nil {
-			return sqlerr.New(sqlerr.InvalidAuthorization, "user %s is no longer in --grants", s.name)
+	current := s.server.users.Load()
+	if current == s.users {
+		return nil
+	}
+	user := (*current)[s.name]
+	if err := s.checkRoles(user); err != nil { // what it kept, and any locks that it holds, go too
+		s.unpin()
+		s.closeLocal()
+		s.tx = transaction{}
+		return err
+	}
+	s.users, s.user = current, user
+	return nil
+}
+
+// checkRoles fails unless the user still has every role that the session has used, since a cursor or a temporary table may hold its rows.
+func (s *Session) checkRoles(user *limits.User) error {
+	if user == nil {
+		return sqlerr.New(sqlerr.InvalidAuthorization, "user %s is no longer in --grants", s.name)
+	}
+	for role := range s.usedRoles {
+		if user.CheckRole(role) != nil {
+			return sqlerr.New(sqlerr.InvalidAuthorization, "user %s may no longer use role %s", s.name, role).WithHint("Connect again.")
 		}
-		if s.context.role != "" && user.CheckRole(s.context.role) != nil { // and what it kept from that role goes too
-			s.unpin()
-			s.closeLocal()
-			s.tx = transaction{}
-			return sqlerr.New(sqlerr.InvalidAuthorization, "user %s may no longer use role %s", s.name, s.context.role).WithHint("Connect again.")
-		}
-		s.users, s.user = current, user
 	}
 	return nil
 }
@@ -174,19 +197,37 @@ func (s *Session) Run(ctx context.Context, statement *Statement, call *Call) (*R
 var ErrColumnsChanged = sqlerr.New(sqlerr.NotSupported, "cached plan must not change result type").
 	WithHint("The statement's columns have changed since it was prepared. Run it again.")
 
-// Describe returns the statement's columns, or nil if it gives no rows, and fetches nothing.
+// Describe returns the statement's columns, or nil if it gives no rows. It fetches nothing, unless the driver knows no other way.
 func (s *Session) Describe(ctx context.Context, statement *Statement, params []param.Value) (*arrow.Schema, error) {
 	if err := s.Ready(statement); err != nil {
 		return nil, err
 	}
 	switch statement.place {
 	case inWarehouse:
-		return s.describeRemote(ctx, statement, params)
+		schema, err := s.describeRemote(ctx, statement, params)
+		if errors.Is(err, warehouse.ErrCannotDescribe) {
+			return s.describeByRunning(ctx, statement, params)
+		}
+		return schema, err
 	case inDuckDB, inCatalog:
 		schema, _, err := s.describeLocal(ctx, statement, params)
 		return schema, err
 	}
 	return statement.schema, nil
+}
+
+// describeByRunning is for a driver that cannot describe. The result is cached, so the run that follows is a hit.
+func (s *Session) describeByRunning(ctx context.Context, statement *Statement, params []param.Value) (*arrow.Schema, error) {
+	if slices.ContainsFunc(params, func(value param.Value) bool { return value.Null }) { // the real values could give other types
+		return nil, sqlerr.New(sqlerr.NotSupported, "this ADBC driver cannot describe a statement before it has its parameters").
+			WithHint("Have the client send them with the statement; for pgx, add default_query_exec_mode=exec to the URL.")
+	}
+	result, err := s.runRemote(ctx, statement, &Call{Params: params})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	return result.Schema, nil
 }
 
 // InferTypes fills in, as far as it can, the parameter types that the client left unknown.

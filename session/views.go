@@ -72,7 +72,7 @@ func (s *Session) listQueries(ctx context.Context, t *table) error {
 		if err != nil {
 			return err
 		}
-		if !s.user.Admin && (q.User != s.name || s.user.CheckRole(q.Role) != nil) {
+		if !s.user.Admin && (q.User != s.name || q.Role != "" && s.user.CheckRole(q.Role) != nil) { // another driver reports no role
 			continue
 		}
 		spent, avoided, price := querylog.Credits(q.WarehouseSize, q.WarehouseTime), querylog.Credits(q.WarehouseSize, q.AvoidedTime), s.server.CreditPrice

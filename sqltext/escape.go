@@ -10,24 +10,57 @@ var historyFunctions = setOf(`
 // Escape names the part of the statement that could change its session's role, or see what other
 // roles of the same Snowflake user did, and is "" if there is none.
 func (q *Query) Escape() string {
-	ts := q.Tokens
+	ts, startsLink := q.Tokens, true
 	for i, token := range ts {
-		startsLink := i == 0 || ts[i-1].Is("->>")
-		switch name := foldASCII(token.Value(), 'a', 'A'); {
-		case startsLink && token.Is("USE", "CALL", "EXECUTE", "BEGIN", "DECLARE", "SET", "UNSET", "GRANT", "REVOKE"):
-			return name
-		case startsLink && token.Is("ALTER", "DROP") && ts.At(i+1).Is("SESSION", "USER"):
-			return name + " " + ts[i+1].Upper()
-		case startsLink && token.Is("SHOW") && ts.At(i+1).Is("QUERIES", "TRANSACTIONS", "LOCKS"):
-			return name + " " + ts[i+1].Upper()
-		case q.Class == Write && (token.Is(";") || token.Is("PROCEDURE") && ts[0].Is("WITH")):
+		if startsLink {
+			if escape := escapingCommand(ts[i:]); escape != "" {
+				return escape
+			}
+		}
+		startsLink = token.Is("->>") || startsLink && token.Is("(")
+		switch {
+		case q.Class == Write && (token.Is(";") || ts.Match(i, "AS", "PROCEDURE")):
 			return "a script"
-		case token.Kind == Stage && strings.HasPrefix(name, "@~"), token.Kind == String && strings.HasPrefix(name, "@~") && ts.At(i-1).Is("FROM", "JOIN", "INTO", "LIST", "LS", "REMOVE", "RM"):
+		case (token.Kind == Stage || token.Kind == String) && strings.HasPrefix(token.Value(), "@~"):
 			return "the user stage"
-		case name == "RESULT_SCAN" && ts.Match(i+1, "(", "LAST_QUERY_ID", "(") && ts.At(ts.Skip(i+3)).Is(")"): // the client's own session
-		case token.IsName() && ts.At(i+1).Is("(") && (historyFunctions[name] || name == "IDENTIFIER" && ts.At(ts.Skip(i+1)).Is("(")):
-			return name
+		case token.IsName() && ts.At(i+1).Is("("):
+			if name := foldASCII(token.Value(), 'a', 'A'); isEscapingCall(name, ts[i+1:]) {
+				return name
+			}
 		}
 	}
 	return ""
+}
+
+func escapingCommand(ts Tokens) string {
+	kind := 1
+	for ts.At(kind).Is("OR", "REPLACE", "ALTER", "TEMP", "TEMPORARY", "SECURE", "AGGREGATE", "EXTERNAL", "DATA", "METRIC") {
+		kind++
+	}
+	switch verb, object := ts[0], ts.At(kind); {
+	case verb.Is("USE", "CALL", "EXECUTE", "BEGIN", "DECLARE", "SET", "UNSET", "GRANT", "REVOKE"):
+		return verb.Upper()
+	case verb.Is("ALTER", "DROP") && object.Is("SESSION", "USER"),
+		verb.Is("CREATE", "ALTER") && object.Is("FUNCTION", "PROCEDURE", "TASK", "ALERT"), // whose bodies can be strings
+		verb.Is("SHOW") && object.Is("QUERIES", "TRANSACTIONS", "LOCKS"),
+		verb.Is("DESC", "DESCRIBE") && object.Is("RESULT", "TRANSACTION") && !isLastQueryID(ts[kind+1:]):
+		return verb.Upper() + " " + object.Upper()
+	}
+	return ""
+}
+
+// isEscapingCall takes a function's name, and the tokens from its opening bracket on.
+func isEscapingCall(name string, ts Tokens) bool {
+	switch {
+	case name == "RESULT_SCAN":
+		return !isLastQueryID(ts.Inside(0))
+	case name == "IDENTIFIER":
+		return ts.At(ts.Skip(0)).Is("(")
+	}
+	return historyFunctions[name] || strings.HasPrefix(name, "SYSTEM$") && !readOnlySystemFunctions[name]
+}
+
+// isLastQueryID reports whether the tokens name nothing but a statement of the client's own session.
+func isLastQueryID(ts Tokens) bool {
+	return ts.Match(0, "LAST_QUERY_ID", "(") && ts.Skip(1) == len(ts)
 }
