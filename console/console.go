@@ -12,6 +12,7 @@ import (
 	"errors"
 	"html/template"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -47,6 +48,7 @@ type Options struct {
 	// Scratch is the folder for the rows that pages scroll through.
 	Scratch string
 	Now     func() time.Time
+	Log     *slog.Logger
 }
 
 // Console is the page and its API.

@@ -2,18 +2,13 @@ package console
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
 	"net/http"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/snowducks/snowducks/cache/resultfile"
-	"github.com/snowducks/snowducks/internal/csvfield"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/session"
 )
@@ -96,86 +91,9 @@ func (c *Console) download(w http.ResponseWriter, r *http.Request) (any, error) 
 	w.Header().Set("Content-Type", formats[d.format].mediaType)
 	w.Header().Set("Content-Disposition", "attachment; filename=result."+d.format)
 	out := bufio.NewWriterSize(patientWriter{w}, 64<<10)
-	if formats[d.format].write(out, d.result, t.session.Settings().Zone) != nil || out.Flush() != nil {
+	if err := cmp.Or(formats[d.format].write(out, d.result, t.session.Settings().Zone), out.Flush()); err != nil {
+		c.options.Log.Warn("a download from the console failed", "user", t.login.user, "sqlstate", sqlerr.From(err).Code)
 		panic(http.ErrAbortHandler) // the browser must see a failed download, not a short file
 	}
 	return sent{}, nil
-}
-
-func writeCSV(out io.Writer, result *session.Result, zone *time.Location) error {
-	var lines []byte
-	columns := headings(result.Schema)
-	for _, heading := range columns {
-		lines = append(csvfield.Append(lines, []byte(heading.Name), false), ',')
-	}
-	lines[len(lines)-1] = '\n'
-	if _, err := out.Write(lines); err != nil {
-		return err
-	}
-	printers := make([]func(int) []byte, len(columns))
-	for batch, err := range result.Batches() {
-		if err != nil {
-			return err
-		}
-		for i := range printers {
-			printers[i] = printer(batch, i, zone)
-		}
-		lines = lines[:0]
-		for row := range int(batch.NumRows()) {
-			for i, values := range batch.Columns() {
-				if values.IsValid(row) {
-					lines = csvfield.Append(lines, printers[i](row), columns[i].Numeric)
-				}
-				lines = append(lines, ',')
-			}
-			lines[len(lines)-1] = '\n'
-		}
-		if _, err := out.Write(lines); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// writeParquet writes what the cache would, with lists and intervals, which it never holds, as text.
-func writeParquet(out io.Writer, result *session.Result, zone *time.Location) error {
-	fields := result.Schema.Fields()
-	for i, field := range fields {
-		if id := field.Type.ID(); id == arrow.LIST || id == arrow.INTERVAL_MONTH_DAY_NANO {
-			fields[i] = arrow.Field{Name: field.Name, Type: arrow.BinaryTypes.String, Nullable: true}
-		}
-	}
-	schema := arrow.NewSchema(fields, nil)
-	writer, err := resultfile.NewWriter(out, schema)
-	if err != nil {
-		return err
-	}
-	for batch, err := range result.Batches() {
-		if err != nil {
-			return err
-		}
-		columns := make([]arrow.Array, len(fields))
-		for i, values := range batch.Columns() {
-			if columns[i] = values; values.DataType().ID() != fields[i].Type.ID() {
-				columns[i] = asText(values, printer(batch, i, zone))
-			}
-		}
-		if err := writer.Write(array.NewRecordBatch(schema, columns, batch.NumRows())); err != nil {
-			return err
-		}
-	}
-	_, err = writer.Close()
-	return err
-}
-
-func asText(values arrow.Array, text func(row int) []byte) arrow.Array {
-	builder := array.NewStringBuilder(memory.DefaultAllocator)
-	for row := range values.Len() {
-		if values.IsNull(row) {
-			builder.AppendNull()
-		} else {
-			builder.BinaryBuilder.Append(text(row))
-		}
-	}
-	return builder.NewArray()
 }

@@ -60,7 +60,9 @@ func (t *tab) summary(ctx context.Context, at place) (any, error) {
 	columns := make([]summary, rows.schema.NumFields())
 	room := min(maxDistinct, maxCounted/len(columns))
 	for _, pass := range []func(*summary, arrow.RecordBatch, int){
-		func(s *summary, batch arrow.RecordBatch, i int) { s.survey(batch, i, printer(batch, i, rows.zone), room) },
+		func(s *summary, batch arrow.RecordBatch, i int) {
+			s.survey(batch, i, printer(batch, i, rows.zone), room)
+		},
 		(*summary).sortIntoBins,
 	} {
 		err := rows.scan(0, count, func(batch arrow.RecordBatch) error {

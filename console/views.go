@@ -70,10 +70,16 @@ func (t *tab) columns(request context.Context, _ nothing) (any, error) {
 		recent, err := t.records(ctx, fmt.Sprintf("SELECT hash FROM snowducks.cache ORDER BY last_used DESC LIMIT %d", completedEntries), unasked)
 		types := map[string]string{}
 		for _, record := range recent {
-			if entry, err := t.session.FindEntry(ctx, *record["hash"]); err == nil { // it may just have been evicted
-				for _, column := range entry.Columns {
-					types[column.StoredName] = cmp.Or(types[column.StoredName], column.Type)
-				}
+			entry, err := t.session.FindEntry(ctx, *record["hash"])
+			if err != nil { // it has just been evicted
+				continue
+			}
+			columns, err := t.options.Sessions.Cache.Catalog.Columns(ctx, entry.File.Path)
+			if err != nil {
+				return nil, err
+			}
+			for _, column := range columns {
+				types[column.StoredName] = cmp.Or(types[column.StoredName], column.Type)
 			}
 		}
 		return types, err

@@ -61,7 +61,7 @@ func (a *App) listenForConsole(secure *tls.Config) error {
 		return err
 	}
 	base := "http://" + reachable(listener)
-	options := console.Options{Sessions: a.Sessions, Example: a.options.Example, Scratch: home.Folder(a.settings.Home).Scratch(), Now: a.options.Now}
+	options := console.Options{Sessions: a.Sessions, Example: a.options.Example, Scratch: home.Folder(a.settings.Home).Scratch(), Now: a.options.Now, Log: a.options.Log}
 	if exposed {
 		base, listener, options.Certificate = "https://"+reachable(listener), tls.NewListener(listener, secure), secure.Certificates[0].Leaf
 	}

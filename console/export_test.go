@@ -1,0 +1,4 @@
+package console
+
+// MaxSpoolBytes lets a test reach the bound with a small result.
+var MaxSpoolBytes = &maxSpoolBytes
