@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,10 +21,11 @@ const costsSQL = `SELECT %s AS %q, sum(calls) AS statements, coalesce(sum(calls)
 	FROM snowducks.queries WHERE outcome <> 'local' AND "at" >= $1::TIMESTAMPTZ GROUP BY 1 ORDER BY %s`
 
 func costsCommand() *cobra.Command {
+	method := strings.ReplaceAll(querylog.Method, ". ", ".\n")
 	command := &cobra.Command{
 		Use:   "costs",
 		Short: "Estimate what the warehouse cost, and what hits avoided",
-		Long:  "Group the query log by who or what ran each statement. Days are UTC.\n\n" + querylog.Method,
+		Long:  "Group the query log by who or what ran each statement. Days are UTC.\n\n" + method,
 		Example: `  snowducks costs --by team --since 30d
   snowducks costs --by day --since 2026-01-01 --format csv`,
 		Args: cobra.NoArgs,
@@ -47,7 +49,7 @@ func costsCommand() *cobra.Command {
 		sql := fmt.Sprintf(costsSQL, costGroups[by.value], by.value, order)
 		err := c.Print(command.Context(), command.OutOrStdout(), formats[format.value], sql, from.UTC().Format(time.RFC3339Nano))
 		if err == nil {
-			command.PrintErrln("\n" + querylog.Method)
+			command.PrintErrln("\n" + method)
 		}
 		return err
 	})

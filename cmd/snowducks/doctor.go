@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -49,8 +48,8 @@ func examine(command *cobra.Command, l *link) (report cli.Report) {
 		return report
 	}
 	report.CheckStorage(ctx, l.Settings)
-	if errors.Join(report.Catalog.Err, report.DataPath.Err) != nil {
-		report.Server.Err = errors.New("it cannot start until the storage is mended")
+	if report.Catalog.Err != nil || report.DataPath.Err != nil && l.DataPath != "" { // which is why it did not start
+		report.Server = cli.Finding{}
 	}
 	// The login is tried by a server with storage of its own.
 	spare, err := os.MkdirTemp("", "snowducks-doctor-")

@@ -61,7 +61,11 @@ func (r *Report) CheckStorage(ctx context.Context, s *settings.Settings) {
 			r.DataPath.Err = staged(filepath.Join(dataPath, "check"), func(string) error { return nil })
 		}
 	}
-	store, err := catalog.Open(ctx, cmp.Or(s.Catalog, folder.Catalog()), dataPath)
+	location := cmp.Or(s.Catalog, folder.Catalog())
+	if _, err := os.Stat(location); err != nil && r.DataPath.Err != nil { // a new catalog would be tied to the broken path
+		return
+	}
+	store, err := catalog.Open(ctx, location, dataPath)
 	if r.Catalog.Err = err; err == nil {
 		defer store.Close()
 		r.Catalog, r.Attach = Finding{soundCatalog, store.Check(ctx)}, store.AttachSQL()
@@ -76,7 +80,7 @@ func (r *Report) Print(out io.Writer) (problems int64) {
 		mend string // for an error that has no hint of its own
 	}{
 		{"settings", r.Settings, "Correct that flag, variable or line; `snowducks help settings` lists them all."},
-		{"server", r.Server, "Mend that, and run snowducks doctor again."},
+		{"server", r.Server, "Correct the setting that it names, and run snowducks doctor again."},
 		{"login", r.Login, "Check the connection that --connection names, or the SNOWFLAKE_* variables. `snowducks demo` needs no account."},
 		{"catalog", r.Catalog, "Check --catalog, or start with a new --home: the cache can be rebuilt."},
 		{"data path", r.DataPath, "Point --data-path at a folder or bucket that you can write to, and that has free space."},

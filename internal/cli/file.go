@@ -36,8 +36,15 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(file), file.Close())
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fill(path, 0)
+	if info, err := os.Stat(path); err == nil {
+		for _, stream := range []*os.File{os.Stdout, os.Stderr} { // /dev/stdout may lead to a file that the shell holds open
+			if open, err := stream.Stat(); err == nil && os.SameFile(info, open) {
+				return write(stream)
+			}
+		}
+		if !info.Mode().IsRegular() {
+			return fill(path, 0)
+		}
 	}
 	path, err := resolve(path)
 	if err != nil {

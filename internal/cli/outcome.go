@@ -20,7 +20,6 @@ type outcome struct {
 	kind         cache.Outcome
 	reason, hash string
 	age          time.Duration
-	cut          bool
 }
 
 // outcome returns how the statement just run was answered, and nothing for housekeeping, which leaves the last one standing.
@@ -28,7 +27,7 @@ func (c *Client) outcome(ctx context.Context) (outcome, error) {
 	row, err := c.Row(ctx, "SHOW snowducks.last")
 	var age pgtype.Interval
 	_ = age.Scan(row["age"]) // it stays zero for NULL
-	now := outcome{cache.Outcome(row["outcome"]), row["reason"], row["hash"], time.Duration(age.Days)*units.Day + time.Duration(age.Microseconds)*time.Microsecond, row["cut"] == "t"}
+	now := outcome{cache.Outcome(row["outcome"]), row["reason"], row["hash"], time.Duration(age.Days)*units.Day + time.Duration(age.Microseconds)*time.Microsecond}
 	if now == c.last && now != (outcome{kind: cache.Local}) {
 		return outcome{}, err
 	}

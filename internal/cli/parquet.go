@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/cli/render"
+	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/sqltext"
 )
@@ -19,7 +21,7 @@ import (
 // Parquet runs a script, and writes the last statement's result as one Parquet file.
 func (c *Client) Parquet(ctx context.Context, script string, to io.Writer) error {
 	near := filepath.Join(os.TempDir(), "result")
-	if file, ok := to.(*os.File); ok && file != os.Stdout { // its disk has the room, and may be the only one that the server sees too
+	if file, ok := to.(*os.File); ok && file != os.Stdout && file != os.Stderr { // its disk has the room, and may be the only one that the server sees too
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			near = file.Name()
 		}
@@ -53,6 +55,9 @@ func (c *Client) copyLast(ctx context.Context, script string, write func(query s
 		if err == nil && how.kind == "" {
 			how, err = c.outcome(ctx)
 		}
+		if statement.Dialect.IsSnowflake() {
+			how, err = c.unwrap(ctx, how, err)
+		}
 		if stop(); err == nil {
 			c.report(how, Count(rows, "row"), time.Since(started))
 		}
@@ -60,8 +65,19 @@ func (c *Client) copyLast(ctx context.Context, script string, write func(query s
 	})
 }
 
-func (c *Client) exec(ctx context.Context, sql string) error {
-	return fromServer(c.conn.Exec(ctx, sql).Close())
+// unwrap takes snowducks_query() out of what is said of a statement, since the user did not write it.
+func (c *Client) unwrap(ctx context.Context, how outcome, err error) (outcome, error) {
+	const wrapper = "snowducks_query() "
+	if inner, wrapped := strings.CutPrefix(how.reason, wrapper); wrapped {
+		kind, reason, _ := strings.Cut(inner, ": ")
+		how.kind, how.reason = cache.Outcome(kind), reason
+	}
+	if sqlerr.Is(err, sqlerr.LimitExceeded) && strings.HasPrefix(err.Error(), wrapper) {
+		row, _ := c.Row(ctx, "SHOW snowducks.row_limit")
+		limit, _ := strconv.ParseInt(row["snowducks.row_limit"], 10, 64)
+		err = limits.CutError(limit)
+	}
+	return how, err
 }
 
 // quote writes a string for DuckDB SQL on this connection.
@@ -83,6 +99,9 @@ func (c *Client) asLocal(ctx context.Context, statement sqltext.Statement) (quer
 	if analysed.Class > sqltext.Metadata {
 		return "", how, errors.New("only a query's result can be written as Parquet, and the last statement is not one")
 	}
+	if rows, named, _ := analysed.Limit(nil); named && rows == 0 { // a refresh would put no rows in place of the cached ones
+		return call + ")", how, nil
+	}
 	mode, err := c.Row(ctx, "SHOW snowducks.cache")
 	if err != nil {
 		return "", how, err
@@ -92,18 +111,11 @@ func (c *Client) asLocal(ctx context.Context, statement sqltext.Statement) (quer
 		return call + ", refresh := true)", how, nil
 	}
 	// Opening a cursor brings the entry up to date, and sends no row.
-	if err := c.exec(ctx, "DECLARE snowducks_export CURSOR WITH HOLD FOR "+statement.Text+"; MOVE 1 IN snowducks_export; CLOSE snowducks_export"); err != nil {
-		return "", how, err
+	if err := c.conn.Exec(ctx, "DECLARE snowducks_export CURSOR WITH HOLD FOR "+statement.Text+"; MOVE 1 IN snowducks_export; CLOSE snowducks_export").Close(); err != nil {
+		return "", how, fromServer(err)
 	}
-	switch how, err = c.outcome(ctx); {
-	case err != nil:
-		return "", how, err
-	case how.cut:
-		row, _ := c.Row(ctx, "SHOW snowducks.row_limit")
-		limit, _ := strconv.ParseInt(row["snowducks.row_limit"], 10, 64)
-		return "", how, limits.CutError(limit)
-	case how.hash == "" || how.kind == cache.Bypassed:
-		return call + ", refresh := true)", how, nil
+	if how, err = c.outcome(ctx); err != nil || c.last.kind == cache.Bypassed {
+		return call + ", refresh := true)", how, err
 	}
 	return call + ", ttl := '3650d')", how, nil // so that a short TTL does not fetch it a second time
 }

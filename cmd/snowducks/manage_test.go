@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/snowducks/snowducks/internal/password"
+	"github.com/snowducks/snowducks/internal/snowsim"
+	"github.com/snowducks/snowducks/sqltext"
+)
+
+func TestCacheAndCosts(t *testing.T) {
+	bothWays(t, func(sh *shell) {
+		sh.ok("query", "--tag", "nightly", people+";"+people+"; SELECT * FROM big LIMIT 5")
+		var entries []struct{ Hash, SQL string }
+		sh.must(json.Unmarshal([]byte(sh.ok("cache", "ls", "--format", "json").out.String()), &entries))
+		hash := entries[1].Hash
+		sh.ok("cache", "ls").says(hash, "whole", "sample", people)
+		sh.ok("cache", "show", hash[:8]).says("results.t_"+hash, people)
+		sh.ok("cache", "stats").says("entries        2", "33.3%")
+		sh.ok("costs", "--by", "tag", "--format", "csv").says("\nnightly,3,1,", "An estimate")
+		if out := sh.ok("costs", "--by", "day", "--since", "2999-01-01", "--format", "json").out.String(); out != "[]\n" {
+			sh.Errorf("got %q", out)
+		}
+		sh.must(sh.Sim.Exec("INSERT INTO people VALUES (4, 'bo')"))
+		sh.ok("cache", "refresh", hash).prints("Refreshed " + hash + ": 4 rows.\n")
+		sh.ok("cache", "clear", hash).prints("Dropped 1 cached result.\n")
+		sh.fails("cache", "show", hash).says("0 cached results")
+		sh.fails("cache", "clear").says("--all")
+		sh.ok("cache", "clear", "--all").prints("Dropped 1 cached result.\n")
+	})
+}
+
+func TestCollect(t *testing.T) {
+	sh := newShell(t)
+	sh.Restart()
+	sh.ok("query", people)
+	sh.ok("cache", "gc").says("Dropped 0")
+	sh.Advance(25 * time.Hour)
+	sh.ok("cache", "ls").says("25h", "expired")
+	sh.ok("cache", "gc").says("Dropped 1")
+}
+
+func TestForgetNeverRepeatsTheValue(t *testing.T) {
+	sh := newShell(t)
+	const value = "zq'7731@example.com"
+	sh.ok("query", "SELECT "+sqltext.QuoteString(value, sqltext.Snowflake)+" AS email")
+	said := sh.ok("forget", value, "--dry-run").says("Would delete 1 cached result and 1 query log record").said()
+	said += sh.fails("forget", "-"+value).said() + sh.fails("forget", value, value).said()
+	sh.stdin = value + "\r\n"
+	said += sh.ok("forget").says("Deleted 1 cached result", "warehouse's own copy", "exports").said()
+	sh.ok("forget").says("Deleted 0 cached results and 0")
+	sh.must(filepath.WalkDir(sh.Home, func(path string, _ fs.DirEntry, err error) error {
+		text, _ := os.ReadFile(path)
+		said += string(text)
+		return err
+	}))
+	if strings.Contains(said, "7731@") {
+		t.Error("the value is in the output or the home folder")
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	sh := newShell(t)
+	sh.write(sh.path("file"), "not a folder, and not a catalog either")
+	sh.fails("doctor", "--data-path", "file/data").says("FAIL  data path", "Point --data-path", "ok    login")
+	sh.ok("doctor").says("able to start", "ATTACH 'ducklake:sqlite:"+sh.Home)
+	sh.fails("doctor", "--catalog", "file").says("FAIL  catalog", "can be rebuilt", "ok    data path", "ok    login")
+	sh.fails("doctor", "--grants", "file").says("FAIL  server", "ok    catalog", "ATTACH")
+	sh.Sim.SetFault(snowsim.Fault{RefuseLogin: true})
+	sh.fails("doctor").says("FAIL  login", "HINT", "ok    catalog")
+	sh.Sim.SetFault(snowsim.Fault{})
+
+	sh.Restart()
+	sh.write(filepath.Join(sh.Home, "config.toml"), "\ntll = '1h'")
+	sh.fails("doctor").says("FAIL  settings", `line 2`, `did you mean "ttl"`, "running on "+sh.Address, "ok    login")
+	sh.Stop()
+	sh.fails("doctor").says("FAIL  settings", "not checked")
+}
+
+// No case gets as far as a download: the port is taken, or the repository is an empty folder.
+func TestUISaysWhyItCannotStart(t *testing.T) {
+	sh := newShell(t)
+	busy, err := net.Listen("tcp", "localhost:0")
+	sh.must(err)
+	defer busy.Close()
+	port := strconv.Itoa(busy.Addr().(*net.TCPAddr).Port)
+	flags := []string{"--listen", "127.0.0.1:0", "--console", "off"}
+	sh.fails(append([]string{"ui", "--no-browser", "--port", port}, flags...)...).says("cannot use port " + port)
+
+	server := sh.start(append([]string{"serve"}, flags...)...) // a process of its own, with an empty HOME
+	server.await("is ready")
+	sh.ok("query", "--local", "SET GLOBAL custom_extension_repository = "+sqltext.QuoteString(t.TempDir(), sqltext.Postgres))
+	sh.ok("query", "--local", "SELECT value LIKE '/%' AS redirected FROM duckdb_settings() WHERE name = 'custom_extension_repository'",
+		"--format", "csv").prints("redirected\ntrue\n")
+	if !t.Failed() {
+		sh.fails("ui", "--no-browser", "--port", "0").says("needs the internet")
+	}
+	sh.must(server.cmd.Process.Signal(os.Interrupt))
+	server.exits(0)
+}
+
+func TestUserHash(t *testing.T) {
+	sh := newShell(t)
+	sh.fails("user", "hash").says("empty")
+	sh.stdin = " open sesame\r\n"
+	if verifier := strings.TrimSpace(sh.ok("user", "hash").out.String()); !password.Matches(verifier, " open sesame") {
+		t.Errorf("%s is not the password's", verifier)
+	}
+}
+
+func TestHelpAndCompletion(t *testing.T) {
+	sh := newShell(t)
+	if help := sh.ok("query", "--help").says("--row-limit", "Examples:").said(); strings.Contains(help, "--max-disk") {
+		t.Errorf("the server's settings are in query's help:\n%s", help)
+	}
+	sh.ok("help", "settings").says("--max-disk")
+	sh.ok("completion", "bash").says("__start_snowducks")
+	sh.ok("__complete", "query", "--format", "").says("parquet")
+	sh.fails("cache", "lss")
+}
