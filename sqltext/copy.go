@@ -23,6 +23,8 @@ func (s Statement) copyCommand() (any, error) {
 	case direction > 0 && ts.At(direction+1).Is("STDIN"):
 		return nil, sqlerr.New(sqlerr.NotSupported, "COPY FROM STDIN is not supported").
 			WithHint("Load a warehouse table with COPY INTO, or read the file in database local with read_csv().")
+	case direction < 0 && ts.At(1).Is("("):
+		return nil, sqlerr.New(sqlerr.Syntax, "COPY has no TO after its query").WithHint("Close every bracket, and do not end the query with a -- comment.")
 	case direction < 2 || !ts.Match(direction, "TO", "STDOUT"):
 		return nil, nil
 	}

@@ -28,14 +28,18 @@ var typeNames = map[param.Type]map[string]bool{
 	param.TimestampTZ: setOf("TIMESTAMPTZ TIMESTAMP_TZ TIMESTAMP_LTZ TIMESTAMPLTZ"),
 }
 
-var operatorSymbols = []string{"=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "%"}
+// countArguments are the positions at which common functions take a whole number.
+var countArguments = map[string][]int{
+	"DATEADD": {1}, "TIMEADD": {1}, "TIMESTAMPADD": {1}, "ADD_MONTHS": {1}, "ROUND": {1}, "LEFT": {1}, "RIGHT": {1}, "SUBSTR": {1, 2},
+	"SUBSTRING": {1, 2}, "SPLIT_PART": {2}, "LPAD": {1}, "RPAD": {1}, "REPEAT": {1}, "MOD": {1}, "LAG": {1}, "LEAD": {1}, "NTILE": {0},
+}
 
 // InferTypes fills in the unknown types that the text itself settles, and returns probes for the
 // parameters that stand beside a column. Snowflake does not say what its binds should be, and some
 // drivers will not send a value until they are told.
 func (q *Query) InferTypes(types []param.Type) []Probe {
 	var probes []Probe
-	var sources []string
+	var sources, groups []string
 	var operands [][]string
 	for _, place := range q.places {
 		if types[place.ordinal-1] != param.Unknown {
@@ -43,19 +47,24 @@ func (q *Query) InferTypes(types []param.Type) []Probe {
 		}
 		operand, source := q.neighbour(place.index)
 		switch cast, isCast := castAround(q.Tokens, place.index); {
-		case place.counts:
+		case place.counts, !isCast && isCountArgument(q.Tokens, place.index):
 			types[place.ordinal-1] = param.Int
 		case isCast:
 			types[place.ordinal-1] = cast
-		case len(operand) == 1 && operand[0].Kind == Number:
+		case len(operand) == 1 && operand[0].Kind == Number, len(operand) == 0 && isFactor(q.Tokens, place.index):
 			types[place.ordinal-1] = param.Numeric
 		case len(operand) > 0 && source != "" && !q.opaque:
-			at := slices.Index(sources, source)
+			group := source
+			if operand.Find("(") >= 0 { // it may be an aggregate, which cannot be selected beside a column
+				group += "\x00" + operand.Source(q.Text)
+			}
+			at := slices.Index(groups, group)
 			if at < 0 && len(probes) == maxProbes {
 				continue
 			}
 			if at < 0 {
-				at, sources, operands, probes = len(probes), append(sources, source), append(operands, nil), append(probes, Probe{})
+				at, probes = len(probes), append(probes, Probe{})
+				sources, groups, operands = append(sources, source), append(groups, group), append(operands, nil)
 			}
 			operands[at] = append(operands[at], q.withoutParams(operand))
 			probes[at].Ordinals = append(probes[at].Ordinals, place.ordinal)
@@ -84,97 +93,14 @@ func castAround(ts Tokens, i int) (param.Type, bool) {
 	return param.Unknown, true
 }
 
-// neighbour returns the expression that the parameter at i is compared with or stored in,
-// and the FROM clause in which that expression has a meaning.
-func (q *Query) neighbour(i int) (operand Tokens, source string) {
-	ts := q.Tokens
+func isCountArgument(ts Tokens, i int) bool {
 	open, position := ts.opener(i)
-	inList := open >= 0 && ts.At(i-1).Is("(", ",") && ts.At(i+1).Is(")", ",")
-	switch {
-	case ts.At(i - 1).Is(operatorSymbols...):
-		operand = operandBefore(ts, i-1)
-	case ts.At(i - 1).Is("BETWEEN"):
-		operand = operandBefore(ts, i-1)
-	case ts.At(i-1).Is("AND") && ts.At(i-3).Is("BETWEEN"):
-		operand = operandBefore(ts, i-3)
-	case inList && ts.At(open-1).Is("IN"):
-		operand = operandBefore(ts, open-1)
-	case inList && ts.Match(0, "INSERT", "INTO"):
-		table, next := ts.Name(2)
-		if columns := ts.Inside(next).Split(","); ts.At(next).Is("(") && position < len(columns) && ts.At(open-1).Is("VALUES", ",") {
-			return columns[position], table.Source(q.Text)
-		}
-	case ts.At(i + 1).Is(operatorSymbols...):
-		_, end := ts.Name(i + 2)
-		if ts.At(end).Is("(") || ts.At(end).Kind == Number && end == i+2 {
-			end = ts.Skip(end)
-		}
-		operand = ts[i+2 : end]
-	}
-	if len(operand) == 0 {
-		return nil, ""
-	}
-	return operand, q.withoutParams(fromClauseAround(ts, i))
+	return isItem(ts, i) && slices.Contains(countArguments[ts.At(open-1).Upper()], position)
 }
 
-// opener returns the bracket that encloses token i, or -1, and how many of its commas come before i.
-// It looks back only so far, which keeps a list of many thousand parameters linear.
-func (ts Tokens) opener(i int) (open, commas int) {
-	depth := 0
-	for j := i - 1; j >= max(i-2000, 0); j-- {
-		if depth += ts[j].nesting(); depth > 0 {
-			return j, commas
-		}
-		if depth == 0 && ts[j].Is(",") {
-			commas++
-		}
-	}
-	return -1, commas
-}
-
-// operandBefore returns the column, call or number that ends before the operator at i.
-func operandBefore(ts Tokens, i int) Tokens {
-	if ts.At(i - 1).Is("NOT") {
-		i--
-	}
-	start := i - 1
-	if ts.At(start).Is(")") {
-		if start, _ = ts.opener(start); start < 0 {
-			return nil
-		}
-		if before := ts.At(start - 1); before.IsName() && !before.Is("WHERE", "AND", "OR", "ON", "NOT", "WHEN", "HAVING", "SELECT") {
-			start--
-		}
-	} else if last := ts.At(start); last.Kind != Number && !last.IsName() || last.Is("SELECT") {
-		return nil
-	}
-	for ts.At(start-1).Is(".", "::", ":") && start >= 2 {
-		start -= 2
-	}
-	return ts[start:i]
-}
-
-// fromClauseAround returns the sources of the innermost query that holds token i.
-func fromClauseAround(ts Tokens, i int) (from Tokens) {
-	if ts.At(0).Is("UPDATE") && ts.Find("SET") > 0 {
-		return ts[1:ts.Find("SET")]
-	}
-	for j := 0; j < len(ts); j = ts.Skip(j) {
-		switch end := ts.Skip(j); {
-		case j < i && i < end:
-			if inner := fromClauseAround(ts.Inside(j), i-j-1); inner != nil {
-				return inner
-			}
-		case ts[j].Is("SELECT") && j > i:
-			return from
-		case startsFrom(ts, j) && ts[:j].Find("SELECT", "DELETE") >= 0:
-			for end < len(ts) && !endsFrom(ts, end) {
-				end = ts.Skip(end)
-			}
-			from = ts[j+1 : end]
-		}
-	}
-	return from
+// isFactor reports whether token i stands where only a number can.
+func isFactor(ts Tokens, i int) bool {
+	return ts.At(i-1).Is("*", "/", "%", "-") || ts.At(i+1).Is("*", "/", "%")
 }
 
 func (q *Query) withoutParams(ts Tokens) string {

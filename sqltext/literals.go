@@ -1,9 +1,14 @@
 package sqltext
 
-import "strings"
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
 
 // Native returns the statement as its engine must get it, whatever the client's way of writing strings.
-// For Snowflake it also undoes what Postgres drivers put around values: E'…', ::bytea and COLLATE "C".
+// For Snowflake it also undoes what Postgres drivers put around values: E'…', COLLATE "C", the casts
+// that mean something else there or nothing, and the quotes around a row count.
 func (s Statement) Native() Statement {
 	target := Postgres
 	if s.Dialect.IsSnowflake() {
@@ -11,6 +16,12 @@ func (s Statement) Native() Statement {
 	}
 	var edits []Edit
 	for i, token := range s.Tokens {
+		if target == Snowflake && token.Kind == String {
+			if edit, ok := splicedNumber(s.Tokens, i); ok {
+				edits = append(edits, edit)
+				continue
+			}
+		}
 		switch after := s.Tokens.At(i + 1); {
 		case target == Snowflake && token.Kind == String && s.Tokens.Match(i+1, "::", "BYTEA") && strings.HasPrefix(token.Value(), `\x`):
 			edits = append(edits, s.Tokens[i:i+3].Replace("TO_BINARY("+QuoteString(token.Value()[2:], target)+", 'HEX')"))
@@ -36,4 +47,56 @@ func (s Statement) Native() Statement {
 		return s
 	}
 	return Statement{Text: text, Tokens: tokens, Dialect: target, Offset: s.Offset}
+}
+
+var plainNumber = regexp.MustCompile(`^-?\d{1,38}(\.\d{1,37})?$`)
+
+// splicedNumber undoes how a driver that splices values writes a number: as the string at i, or as ('7'::int4).
+func splicedNumber(ts Tokens, i int) (Edit, bool) {
+	start, end := i, i+1
+	cast := ts.At(i + 2)
+	wrapped := ts.At(i-1).Is("(") && ts.At(i+1).Is("::") && cast.Is("INT2", "INT4", "INT8", "NUMERIC") && ts.At(i+3).Is(")")
+	if wrapped {
+		start, end = i-1, i+4
+	}
+	counts := startsCount(ts, start)
+	if !counts && !wrapped || !plainNumber.MatchString(ts[i].Value()) {
+		return Edit{}, false
+	}
+	number := ts[i].Value()
+	_, fraction, _ := strings.Cut(number, ".")
+	switch {
+	case counts:
+		return ts[start:end].Replace(" " + number + " "), true
+	case !cast.Is("NUMERIC"):
+		return ts[i : i+3].Replace("'" + number + "'::BIGINT"), true
+	case fraction == "" || !opensNeedlessly(ts, start): // the user wrote it
+		return Edit{}, false
+	}
+	return ts[i : i+3].Replace(fmt.Sprintf("'%s'::NUMBER(38,%d)", number, len(fraction))), true // a bare NUMERIC would round it
+}
+
+// EscapeSpliced doubles the backslashes in the values that JDBC has spliced into sql, which it writes the standard
+// way whatever the server reports. They are told from the user's own strings by the needless brackets around each.
+func EscapeSpliced(sql string) string {
+	var edits []Edit
+	for l := (lexer{sql: sql, dialect: Snowflake}); l.next(); {
+		if !strings.HasPrefix(sql[l.pos:], "'") || !opensNeedlessly(l.tokens, len(l.tokens)-1) {
+			continue
+		}
+		standard := lexer{sql: sql, dialect: SnowflakeStandard, pos: l.pos}
+		if standard.next() && standard.next() && standard.tokens[1].Is(")", "::") {
+			value := standard.tokens[:1]
+			edits = append(edits, value.Replace(strings.ReplaceAll(value[0].Text, `\`, `\\`)))
+			l.tokens, l.pos = append(l.tokens, value[0]), value[0].End()
+		}
+	}
+	return Apply(sql, edits)
+}
+
+// opensNeedlessly reports whether token i is a bracket that belongs to no call and no list.
+func opensNeedlessly(ts Tokens, i int) bool {
+	before := ts.At(i - 1)
+	isCall := before.IsName() && before.End() == ts.At(i).Pos && !before.Is("SELECT", "LIKE", "ILIKE", "BETWEEN", "AND", "OR", "WHEN", "THEN", "ELSE")
+	return ts.At(i).Is("(") && !isCall && !before.Is("IN", "ANY", "ALL", "VALUES")
 }

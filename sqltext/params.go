@@ -32,7 +32,7 @@ func (q *Query) findPlaceholders() {
 		if ts.Match(i-2, "CAST", "(") {
 			start -= 2
 		}
-		if before := ts.At(start - 1); before.Is("LIMIT", "OFFSET", "TOP", "FETCH") || before.Is("FIRST", "NEXT") && ts.At(start-2).Is("FETCH") {
+		if startsCount(ts, start) {
 			if end := countEnd(ts, start); end > start {
 				place.tokens, place.counts = ts[start:end], true
 			}
@@ -40,6 +40,11 @@ func (q *Query) findPlaceholders() {
 		q.places = append(q.places, place)
 		q.Params = max(q.Params, place.ordinal)
 	}
+}
+
+// startsCount reports whether token i stands where a number of rows does.
+func startsCount(ts Tokens, i int) bool {
+	return ts.At(i-1).Is("LIMIT", "OFFSET", "TOP", "FETCH") || ts.At(i-1).Is("FIRST", "NEXT") && ts.At(i-2).Is("FETCH")
 }
 
 func (q *Query) isOwnLimit(place placeholder) bool {

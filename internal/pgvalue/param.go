@@ -33,6 +33,15 @@ func DecodeParam(oid uint32, binary bool, data []byte, zone *time.Location) (par
 	return value, err
 }
 
+// NeedsType reports whether a parameter's text may be in a form that only Postgres reads: bytea's,
+// or a date or a time of day with the offset that JDBC adds to each.
+func NeedsType(text []byte) bool {
+	if len(text) < len("00:00+0") || text[2] != ':' && text[4] != '-' {
+		return bytes.HasPrefix(text, []byte(`\x`))
+	}
+	return offsetWithoutInstant.Match(text)
+}
+
 func decodeScalar(oid uint32, binary bool, data []byte, zone *time.Location) (string, error) {
 	kind, text := scalars[oid].param, string(data)
 	switch {

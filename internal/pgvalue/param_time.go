@@ -19,9 +19,10 @@ const (
 )
 
 var (
-	momentSyntax = regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T]` + clockPattern + `)?` + offsetPattern + `$`)
-	timeSyntax   = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d[ T])?` + clockPattern + offsetPattern + `$`)
-	intervalPart = regexp.MustCompile(`^[ ,@]*([+-]?)(?:(\d{1,10}):(\d\d)(?::(\d\d?(?:\.\d{1,9})?))?|(\d{1,19}(?:\.\d{1,9})?) *([a-z]*))`)
+	momentSyntax         = regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T]` + clockPattern + `)?` + offsetPattern + `$`)
+	timeSyntax           = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d[ T])?` + clockPattern + offsetPattern + `$`)
+	offsetWithoutInstant = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d |` + clockPattern + `)[+-][\d:]+$`)
+	intervalPart         = regexp.MustCompile(`^[ ,@]*([+-]?)(?:(\d{1,10}):(\d\d)(?::(\d\d?(?:\.\d{1,9})?))?|(\d{1,19}(?:\.\d{1,9})?) *([a-z]*))`)
 )
 
 func atoi(digits string) int {
