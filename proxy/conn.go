@@ -22,6 +22,7 @@ type conn struct {
 	socket  socket
 	backend *pgproto3.Backend
 	session *session.Session
+	driver  driver
 	secret  [4]byte // that a cancel request must show
 
 	prepared registry[*prepared]
@@ -159,7 +160,7 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	case *pgproto3.Parse:
 		return c.parse(message)
 	case *pgproto3.Bind:
-		return c.bind(message)
+		return c.bind(ctx, message)
 	case *pgproto3.Describe:
 		return c.describe(ctx, message)
 	case *pgproto3.Execute:
@@ -186,12 +187,18 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 }
 
 func (c *conn) simpleQuery(ctx context.Context, sql string) error {
+	sql, err := c.driver.repair(sql, c.session.Settings())
+	if err != nil {
+		return err
+	}
 	statements, err := c.session.Parse(sql, false)
 	if err != nil {
 		return err
 	}
 	if len(statements) == 0 {
 		c.socket.send(&pgproto3.EmptyQueryResponse{})
+	} else if len(statements) > 1 {
+		c.session.ExpectSeveral()
 	}
 	for _, statement := range statements {
 		p := portal{prepared: &prepared{statement: statement, among: len(statements) > 1}}
@@ -212,6 +219,7 @@ func (c *conn) executeOnce(ctx context.Context, p *portal) error {
 
 // ready ends a round: it closes what ends with a transaction, and tells the client of changed settings.
 func (c *conn) ready() error {
+	c.session.EndRound()
 	status := c.session.Status()
 	if status == 'I' {
 		c.endTransaction()
@@ -233,5 +241,25 @@ func (c *conn) ready() error {
 
 func (c *conn) endTransaction() {
 	c.portals.clear()
-	c.cursors.removeIf(func(cur *cursor) bool { return !cur.hold })
+	c.cursors.removeIf(func(cur *cursor) bool {
+		cur.depth = committed
+		return !cur.hold
+	})
+}
+
+// follow closes what ends with a transaction or a savepoint, given the tag of a statement that has run.
+func (c *conn) follow(tag string) {
+	depth := c.session.Savepoints()
+	switch tag {
+	case "COMMIT":
+		c.endTransaction()
+	case "ROLLBACK":
+		if c.cursors.removeIf(func(cur *cursor) bool { return cur.depth >= depth }); depth == 0 {
+			c.endTransaction()
+		}
+	case "RELEASE":
+		for _, cur := range c.cursors.byName {
+			cur.depth = min(cur.depth, depth)
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 type cursor struct {
 	result       *session.Result
 	hold, binary bool
+	depth        int // how many savepoints it was declared under, or committed
 	next         func() (arrow.RecordBatch, error, bool)
 	stop         func()
 	batch        arrow.RecordBatch
@@ -25,6 +26,9 @@ type cursor struct {
 	position     int64 // rows passed
 	err          error
 }
+
+// committed is the depth of a cursor that no rollback can undo.
+const committed = -1
 
 func (*cursor) size() int { return 0 }
 
@@ -91,7 +95,7 @@ func (c *conn) declare(ctx context.Context, p *portal, command *sqltext.Declare)
 	if err != nil {
 		return err
 	}
-	cur := &cursor{result: result, hold: command.Hold, binary: command.Binary}
+	cur := &cursor{result: result, hold: command.Hold, binary: command.Binary, depth: c.session.Savepoints()}
 	cur.next, cur.stop = iter.Pull2(result.Batches())
 	return c.cursors.add(command.Name, cur)
 }
@@ -106,7 +110,41 @@ func (c *conn) runInner(ctx context.Context, p *portal, call *session.Call) (*se
 	return result, err
 }
 
-func (c *conn) fetch(p *portal, command *sqltext.Fetch) error {
+// movePortal passes over rows of a portal that Bind made, as asyncpg's cursors do.
+func (c *conn) movePortal(ctx context.Context, p, target *portal, command *sqltext.Fetch) error {
+	statement := target.prepared.statement
+	if !command.Move || command.Absolute || command.Relative || statement == nil || statement.Command != nil {
+		return sqlerr.New(sqlerr.NotSupported, "SQL can only MOVE FORWARD in portal %q, and only if it is a query's", command.Name).
+			WithHint("Read it with Execute, or DECLARE a cursor.")
+	}
+	if !target.started {
+		if err := c.open(ctx, target, true, false); err != nil {
+			return err
+		}
+		target.started = true
+	}
+	moved, rows := int64(0), target.rows
+	for rows != nil && !rows.closed && limits.Exceeds(command.Rows, moved) {
+		if err := rows.fill(ctx); err != nil {
+			rows.overflow = err
+		}
+		if len(rows.rest) == 0 {
+			if rows.overflow != nil {
+				return rows.overflow
+			}
+			break
+		}
+		size, count := measure(rows.rest, command.Rows-moved)
+		rows.rest, rows.sent, moved = rows.rest[size:], rows.sent+count, moved+count
+	}
+	p.tag = fmt.Sprint("MOVE ", moved)
+	return nil
+}
+
+func (c *conn) fetch(ctx context.Context, p *portal, command *sqltext.Fetch) error {
+	if target := c.portals.find(command.Name); target != nil {
+		return c.movePortal(ctx, p, target, command)
+	}
 	cur, err := c.cursors.get(command.Name)
 	if err != nil {
 		return err

@@ -99,16 +99,13 @@ func (c *conn) open(ctx context.Context, p *portal, paging, describe bool) (err 
 	if !describe || len(p.binary) > 1 { // the client will decode by what it was told before
 		call.Schema = p.prepared.schema
 	}
-	inTransaction := c.session.Status() != 'I'
 	result, err := c.run(ctx, statement, &call)
-	if inTransaction && c.session.Status() == 'I' {
-		c.endTransaction()
-	}
 	if err != nil {
 		return err
 	}
 	if p.tag = result.Tag; result.Schema == nil {
 		result.Close()
+		c.follow(p.tag)
 		return nil
 	}
 	p.rows = c.streamOf(result, format)
@@ -133,7 +130,7 @@ func (c *conn) runCommand(ctx context.Context, p *portal) (err error) {
 		p.tag = "DECLARE CURSOR"
 		return c.declare(ctx, p, command)
 	case *sqltext.Fetch:
-		return c.fetch(p, command)
+		return c.fetch(ctx, p, command)
 	case *sqltext.Close:
 		p.tag, err = dispose(&c.cursors, command.Name, "CLOSE CURSOR")
 	case *sqltext.Deallocate:
@@ -146,7 +143,9 @@ func (c *conn) runCommand(ctx context.Context, p *portal) (err error) {
 		c.cursors.clear()
 		c.portals.clear()
 		c.prepared.clear()
+		c.session.EndRound() // on both sides, so that neither a commit nor an error can bring the settings back
 		c.session.Reset()
+		c.session.EndRound()
 	}
 	return err
 }

@@ -1,12 +1,14 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/snowducks/snowducks/internal/param"
 	"github.com/snowducks/snowducks/internal/pgvalue"
@@ -25,6 +27,8 @@ type prepared struct {
 	statement *session.Statement // nil for an empty one
 	oids      []uint32           // of its parameters; zero where the client did not say
 	schema    *arrow.Schema      // the columns that the client was last told of
+	inferred  bool               // the oids have been filled in as far as they can be
+	described bool               // and the client has been told them
 	among     bool               // it is one of several in a simple query
 }
 
@@ -62,7 +66,7 @@ func (c *conn) parse(message *pgproto3.Parse) error {
 	return nil
 }
 
-func (c *conn) bind(message *pgproto3.Bind) error {
+func (c *conn) bind(ctx context.Context, message *pgproto3.Bind) error {
 	source, err := c.prepared.get(message.PreparedStatement)
 	if err != nil {
 		return err
@@ -72,10 +76,18 @@ func (c *conn) bind(message *pgproto3.Bind) error {
 		return sqlerr.New(sqlerr.ProtocolViolation, "bind message supplies %d parameters and %d formats, but prepared statement %q requires %d",
 			count, len(formats), message.PreparedStatement, len(source.oids))
 	}
+	isBinary := func(i int) bool { return len(formats) > 0 && formats[min(i, len(formats)-1)] == pgproto3.BinaryFormat }
+	for i, data := range message.Parameters { // most untyped values can go on as strings, and finding a type may cost a describe
+		if !source.inferred && source.oids[i] == 0 && data != nil && (isBinary(i) || pgvalue.NeedsType(data)) {
+			if err := c.inferTypes(ctx, source); err != nil {
+				return err
+			}
+		}
+	}
 	p := &portal{prepared: source, extended: true, params: make([]param.Value, count)}
 	for i, data := range message.Parameters {
-		binary := len(formats) > 0 && formats[min(i, len(formats)-1)] == pgproto3.BinaryFormat
-		if p.params[i], err = pgvalue.DecodeParam(source.oids[i], binary, data, c.session.Settings().Zone); err != nil {
+		binary := isBinary(i)
+		if p.params[i], err = pgvalue.DecodeParam(source.oidOf(i, binary && data != nil), binary, data, c.session.Settings().Zone); err != nil {
 			failure := *sqlerr.From(err)
 			failure.Detail = fmt.Sprintf("In parameter $%d.", i+1)
 			return &failure
@@ -93,6 +105,43 @@ func (c *conn) bind(message *pgproto3.Bind) error {
 	}
 	c.socket.send(&pgproto3.BindComplete{})
 	return nil
+}
+
+// oidOf returns the type to decode a parameter by.
+func (p *prepared) oidOf(i int, binary bool) uint32 {
+	switch {
+	case p.oids[i] != 0 || !binary:
+		return p.oids[i]
+	case p.described: // as anyValueOID, whose binary form is its text
+		return pgtype.UnknownOID
+	}
+	return pgtype.ByteaOID
+}
+
+func (c *conn) inferTypes(ctx context.Context, p *prepared) error {
+	if p.statement == nil || !slices.Contains(p.oids, 0) {
+		return nil
+	}
+	types, err := c.session.InferTypes(ctx, cmp.Or(p.statement.Inner, p.statement), p.nulls())
+	if err != nil {
+		return err
+	}
+	for i, oid := range p.oids {
+		if oid == 0 && types[i] != param.Unknown {
+			p.oids[i] = pgvalue.ParamOID(types[i])
+		}
+	}
+	p.inferred = true
+	return nil
+}
+
+// nulls returns a NULL of each parameter's type.
+func (p *prepared) nulls() []param.Value {
+	params := make([]param.Value, len(p.oids))
+	for i, oid := range p.oids {
+		params[i] = param.Value{Type: pgvalue.ParamType(oid), Null: true}
+	}
+	return params
 }
 
 func (c *conn) describe(ctx context.Context, message *pgproto3.Describe) (err error) {
@@ -113,27 +162,10 @@ func (c *conn) describe(ctx context.Context, message *pgproto3.Describe) (err er
 }
 
 func (c *conn) describeStatement(ctx context.Context, p *prepared) error {
-	params := make([]param.Value, len(p.oids))
-	for i, oid := range p.oids {
-		params[i] = param.Value{Type: pgvalue.ParamType(oid), Null: true}
+	if err := c.inferTypes(ctx, p); err != nil {
+		return err
 	}
-	if p.statement != nil && slices.Contains(p.oids, 0) {
-		inner := p.statement
-		if inner.Inner != nil {
-			inner = inner.Inner
-		}
-		types, err := c.session.InferTypes(ctx, inner, params)
-		if err != nil {
-			return err
-		}
-		for i, oid := range p.oids {
-			if oid == 0 && types[i] != param.Unknown {
-				p.oids[i] = pgvalue.ParamOID(types[i])
-				params[i].Type = pgvalue.ParamType(p.oids[i])
-			}
-		}
-	}
-	schema, err := c.columnsOf(ctx, p.statement, params)
+	schema, err := c.columnsOf(ctx, p.statement, p.nulls())
 	if err != nil {
 		return err
 	}
@@ -144,7 +176,7 @@ func (c *conn) describeStatement(ctx context.Context, p *prepared) error {
 		}
 	}
 	c.socket.send(&pgproto3.ParameterDescription{ParameterOIDs: told})
-	p.schema = schema
+	p.schema, p.described = schema, true
 	return c.sendDescription(schema, nil)
 }
 

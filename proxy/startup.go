@@ -32,6 +32,7 @@ func (c *conn) start() error {
 			WithHint("Connect with sslmode=require, or better, sslmode=verify-full.")
 	}
 	user, database := params["user"], params["database"]
+	c.driver = driverOf(params)
 	c.backend = pgproto3.NewBackend(&c.socket, nil)
 	c.backend.SetMaxBodyLen(maxStartupBytes)
 	if err := c.authenticate(user); err != nil {

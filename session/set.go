@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,7 +26,10 @@ func (s *Session) readSetting(statement *Statement) (action, error) {
 		return readSetConfig(statement), nil
 	case ts.Match(0, "RESET", "ALL"):
 		return func(s *Session, _ context.Context, _ []param.Value) (*Result, error) {
-			s.settings, s.tx.atCommit = s.startup, s.startup
+			modes := s.settings
+			if s.settings, s.tx.atCommit = s.startup, nil; s.tx.open {
+				s.takeModes(modes, "")
+			}
 			return &Result{Tag: "RESET"}, nil
 		}, nil
 	case ts.Match(0, "RESET", "ROLE"):
@@ -130,7 +134,7 @@ func transactionModes(ts sqltext.Tokens, prefix string) map[string]*string {
 // assign sets each name to its value, or for nil to what it was at startup. A local one lasts until the transaction ends.
 func assign(tag string, local bool, values map[string]*string) action {
 	return func(s *Session, _ context.Context, _ []param.Value) (_ *Result, err error) {
-		if local && !s.tx.open {
+		if local && !s.tx.open && !s.tx.several {
 			return &Result{Tag: tag, Notices: []*sqlerr.Error{sqlerr.New(sqlerr.NoTransaction, "this SET has no effect outside a transaction block")}}, nil
 		}
 		for name, given := range values {
@@ -140,15 +144,25 @@ func assign(tag string, local bool, values map[string]*string) action {
 			} else if name == "session_authorization" {
 				continue
 			}
-			if err := s.set(name, value); err != nil {
+			if err := s.assign(name, value, local); err != nil {
 				return nil, err
-			}
-			if s.tx.open && !local {
-				s.tx.atCommit, _ = s.with(s.tx.atCommit, name, value)
 			}
 		}
 		return &Result{Tag: tag}, nil
 	}
+}
+
+func (s *Session) assign(name, value string, local bool) error {
+	before := s.settings
+	if err := s.set(name, value); err != nil {
+		return err
+	}
+	if local {
+		s.tx.atCommit = cmp.Or(s.tx.atCommit, before)
+	} else if s.tx.atCommit != nil {
+		s.tx.atCommit, _ = s.with(s.tx.atCommit, name, value)
+	}
+	return nil
 }
 
 // readSetConfig reads SELECT set_config('name', 'value', is_local), which is SET by another name.
@@ -201,6 +215,9 @@ func (s *Session) readShow(statement *Statement) (action, error) {
 		value, known := s.settings.values[name]
 		if !known {
 			return nil, unknownSetting(name)
+		}
+		if !s.tx.open && slices.Contains(transactionSettings, name) {
+			value = s.settings.values["default_"+name]
 		}
 		return rowsResult(statement.schema, "SHOW", []any{value}), nil
 	}, nil

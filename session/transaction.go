@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,8 +18,10 @@ type transaction struct {
 	remote, local bool // it has begun there
 	mayHaveEnded  bool // in the warehouse
 	writes        int
-	atStart       *Settings
-	atCommit      *Settings // the settings without those of SET LOCAL
+	inRounds      bool      // the client calls EndRound
+	several       bool      // no block is open, but the round has several statements
+	atStart       *Settings // of the block, or else of the round
+	atCommit      *Settings // the settings without those of SET LOCAL; nil if there are none
 	savepoints    []savepoint
 }
 
@@ -41,8 +44,30 @@ func (s *Session) Status() byte {
 	return 'I'
 }
 
-// Fail notes that the client was sent an error, which fails its transaction.
-func (s *Session) Fail() { s.tx.failed = s.tx.open }
+// Savepoints returns how many savepoints the transaction has.
+func (s *Session) Savepoints() int { return len(s.tx.savepoints) }
+
+// EndRound is a Sync, or the end of a simple query. As in Postgres, a round outside a block
+// is one transaction to the settings. Its writes commit one by one, as in Snowflake.
+func (s *Session) EndRound() {
+	if !s.tx.open {
+		s.settings = cmp.Or(s.tx.atCommit, s.settings)
+		s.tx = transaction{inRounds: true, atStart: s.settings}
+	}
+}
+
+// ExpectSeveral says that the round has several statements, so SET LOCAL has a use in it.
+func (s *Session) ExpectSeveral() { s.tx.several = true }
+
+// Fail notes that the client was sent an error, which fails its transaction and undoes what that has set.
+func (s *Session) Fail() {
+	s.tx.failed = s.tx.open
+	if n := len(s.tx.savepoints); n > 0 {
+		s.settings = s.tx.savepoints[n-1].settings
+	} else if s.tx.atStart != nil {
+		s.settings, s.tx.atCommit = s.tx.atStart, nil
+	}
+}
 
 func readTransaction(statement *Statement) (action, error) {
 	ts := statement.Tokens
@@ -83,16 +108,24 @@ func begin(statement *Statement) action {
 		if s.tx.open {
 			return &Result{Tag: tag, Notices: []*sqlerr.Error{sqlerr.New("25001", "there is already a transaction in progress")}}, nil
 		}
-		s.openTransaction()
+		s.openTransaction(s.settings, "default_")
 		return setModes(s, ctx, nil)
 	}
 }
 
-func (s *Session) openTransaction() {
-	s.tx = transaction{open: true, atStart: s.settings, atCommit: s.settings}
-	for _, name := range []string{"transaction_isolation", "transaction_read_only"} {
-		if value := s.settings.values["default_"+name]; value != s.settings.values[name] {
-			_ = s.set(name, value) // it was valid as the default
+// transactionSettings last for one transaction, and each has a default_ of its own.
+var transactionSettings = []string{"transaction_isolation", "transaction_read_only"}
+
+func (s *Session) openTransaction(modes *Settings, prefix string) {
+	s.tx = transaction{open: true, inRounds: s.tx.inRounds, atStart: cmp.Or(s.tx.atStart, s.settings), atCommit: s.tx.atCommit}
+	s.takeModes(modes, prefix)
+}
+
+// takeModes takes the transactionSettings from those in modes that have the prefix.
+func (s *Session) takeModes(modes *Settings, prefix string) {
+	for _, name := range transactionSettings {
+		if value := modes.values[prefix+name]; value != s.settings.values[name] {
+			_ = s.assign(name, value, true) // it was valid where it came from
 		}
 	}
 }
@@ -104,15 +137,21 @@ func end(commit, chain bool) action {
 			result.Tag = "COMMIT"
 		}
 		if !s.tx.open {
-			result.Notices = []*sqlerr.Error{sqlerr.New(sqlerr.NoTransaction, "there is no transaction in progress")}
-			return result, nil
+			none := sqlerr.New(sqlerr.NoTransaction, "there is no transaction in progress")
+			if result.Notices = []*sqlerr.Error{none}; chain {
+				return nil, none
+			}
 		}
 		err := s.finishWrites(ctx, result.Tag)
-		if s.settings = s.tx.atStart; result.Tag == "COMMIT" && err == nil {
-			s.settings = s.tx.atCommit
+		ended, last := s.tx, s.settings
+		if s.settings = cmp.Or(ended.atStart, last); result.Tag == "COMMIT" && err == nil {
+			s.settings = cmp.Or(ended.atCommit, last)
 		}
-		if s.tx = (transaction{}); chain && err == nil {
-			s.openTransaction()
+		if s.tx = (transaction{several: ended.several}); ended.inRounds {
+			s.tx.inRounds, s.tx.atStart = true, s.settings
+		}
+		if chain && err == nil {
+			s.openTransaction(last, "")
 		}
 		return result, err
 	}
