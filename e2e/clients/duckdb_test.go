@@ -1,0 +1,83 @@
+package clients
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/snowducks/snowducks/internal/apptest"
+)
+
+// scan reads a query as DuckDB's postgres extension does, and returns the values, which must all be text.
+func scan(t *testing.T, c *apptest.Client, query string) (values []string) {
+	t.Helper()
+	c.Rows("BEGIN TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	var out bytes.Buffer
+	if _, err := c.PgConn().CopyTo(t.Context(), &out, "COPY ("+query+`) TO STDOUT (FORMAT "binary");`); err != nil {
+		t.Fatalf("%s: %v", query, err)
+	}
+	c.Rows("COMMIT")
+	c.Rows("DISCARD ALL")
+	out.Next(len("PGCOPY\n\xff\r\n\x00") + 8)
+	for out.Len() > 2 {
+		for range binary.BigEndian.Uint16(out.Next(2)) {
+			size := int32(binary.BigEndian.Uint32(out.Next(4)))
+			values = append(values, string(out.Next(int(max(size, 0)))))
+		}
+	}
+	return values
+}
+
+func TestWrappersAreServedFromTheInnerQuerysEntry(t *testing.T) {
+	t.Parallel()
+	server := start(t)
+	c := server.Connect("snowflake")
+	const inner = "select name, upper(name) as loud from items where id < 3 order by id"
+	if _, err := c.PgConn().Prepare(t.Context(), "", inner, nil); err != nil {
+		t.Fatal(err)
+	}
+	wantNoExecute(t, server.Sim)
+	for _, wrapper := range []struct{ columns, limit, want string }{
+		{`"LOUD", "NAME"`, "", "ITEM 1,item 1,ITEM 2,item 2"},
+		{`"NAME"`, "", "item 1,item 2"},
+		{`"LOUD"`, "LIMIT 1", "ITEM 1"},
+		{`"NAME", "LOUD"`, "LIMIT 5", "item 1,ITEM 1,item 2,ITEM 2"},
+		{`"LOUD"`, "", "ITEM 1,ITEM 2"},
+		{`"NAME"`, "LIMIT 0", ""},
+	} {
+		query := "SELECT " + wrapper.columns + " FROM (" + inner + ") AS wrapped " + wrapper.limit
+		for range 2 {
+			if got := strings.Join(scan(t, c, query), ","); got != wrapper.want {
+				t.Errorf("%s: got %s", query, got)
+			}
+		}
+	}
+	c.WantOutcome(inner, "hit")
+	if got := server.Sim.Count("execute"); got != 1 {
+		t.Errorf("%d fetches", got)
+	}
+
+	if got := scan(t, c, `SELECT "NAME" FROM (select * from items limit 2500) AS wrapped`); len(got) != 2500 {
+		t.Errorf("the user's own LIMIT gave %d rows", len(got))
+	}
+	c.WantError(`COPY (SELECT "A" FROM (select 1 a -- note) AS wrapped) TO STDOUT (FORMAT "binary")`, "42601", "comment")
+	c.WantError(`COPY (SELECT "NAME" FROM (select * from items) AS wrapped) TO STDOUT (FORMAT "binary")`, "54000")
+}
+
+func TestAttachedTablesKeepBackslashesInFilters(t *testing.T) {
+	t.Parallel()
+	c := start(t).Connect("snowflake")
+	for _, note := range []string{`it's a\b`, `ends in \`, `\' or 1=1 --`, `a\nb`} {
+		value := "'" + strings.ReplaceAll(note, "'", "''") + "'"
+		for _, filter := range []string{`"BODY" = ` + value + ` COLLATE "C"`, `"BODY" IN (` + value + `, 'x') AND "ID" > '0' LIMIT 3`} {
+			if got := scan(t, c, `SELECT "BODY" FROM "TPCH"."NOTES" WHERE `+filter); !slices.Equal(got, []string{note}) {
+				t.Errorf("%s: got %q", filter, got)
+			}
+		}
+	}
+	if got := scan(t, c, `SELECT NULL FROM "TPCH"."NOTES" `); len(got) != 4 {
+		t.Errorf("a scan of no columns gave %d rows", len(got))
+	}
+}
