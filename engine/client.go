@@ -35,6 +35,7 @@ type Snapshot struct {
 // It gets one call at a time, but on any goroutine, and for as long as a result is open.
 type Client interface {
 	// Describe never fetches rows. It remembers, so repeated calls are free.
+	// It returns nil when only a fetch can tell the columns.
 	Describe(ctx context.Context, query Query) (*arrow.Schema, error)
 	// Lookup returns nil when an answer would take a fetch.
 	Lookup(ctx context.Context, query Query) (*Snapshot, error)

@@ -93,12 +93,21 @@ func (r *run) find(s *source, a arguments) (err error) {
 			return err
 		}
 	}
-	if s.snapshot != nil {
-		s.schema = s.snapshot.Schema
-		return nil
+	if s.snapshot == nil {
+		if s.schema, err = r.client.Describe(r.ctx, s.query); s.schema != nil || err != nil {
+			return err
+		}
+		if r.mode == noFetch || r.mode == fetchInScan { // or else each keystroke would run it
+			return sqlerr.New(sqlerr.NotSupported, "this warehouse cannot describe a query without running it").
+				WithHint("Run it once by itself, and its cached result will serve here.")
+		}
+		s.query.Refresh = s.query.Refresh && r.mode != columnsOnly
+		if err := r.fetch(r.ctx, s); err != nil {
+			return err
+		}
 	}
-	s.schema, err = r.client.Describe(r.ctx, s.query)
-	return err
+	s.schema = s.snapshot.Schema
+	return nil
 }
 
 func (r *run) fetch(ctx context.Context, s *source) error {

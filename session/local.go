@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +13,7 @@ import (
 	"github.com/snowducks/snowducks/internal/param"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/sqltext"
+	"github.com/snowducks/snowducks/warehouse"
 )
 
 // duckDB returns the client's DuckDB session, opening it at first use.
@@ -138,7 +140,11 @@ func (c engineClient) Describe(ctx context.Context, query engine.Query) (*arrow.
 		return nil, err
 	}
 	r.request.Mode = cache.Use
-	return c.server.Cache.Describe(ctx, r.request)
+	schema, err := c.server.Cache.Describe(ctx, r.request)
+	if errors.Is(err, warehouse.ErrCannotDescribe) {
+		return nil, nil
+	}
+	return schema, err
 }
 
 func (c engineClient) Lookup(ctx context.Context, query engine.Query) (*engine.Snapshot, error) {
