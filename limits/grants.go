@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -21,8 +23,8 @@ type grant struct {
 	Password        string   `yaml:"password"`
 	Team            string   `yaml:"team"`
 	Roles           []string `yaml:"roles"`
-	RowLimit        int64    `yaml:"row_limit"`
-	MaxRows         int64    `yaml:"max_rows"`
+	RowLimit        count    `yaml:"row_limit"`
+	MaxRows         count    `yaml:"max_rows"`
 	Budget          budget   `yaml:"budget"`
 	Write           bool     `yaml:"write"`
 	UnlimitedEgress bool     `yaml:"unlimited_egress"`
@@ -30,8 +32,20 @@ type grant struct {
 }
 
 type budget struct {
-	Rows  int64 `yaml:"rows"`
+	Rows  count `yaml:"rows"`
 	Bytes size  `yaml:"bytes"`
+}
+
+// count is a whole decimal number. YAML by itself would take 5.000 for 5, and 0100 for 64.
+type count int64
+
+func (c *count) UnmarshalYAML(node *yaml.Node) error {
+	n, err := strconv.ParseInt(strings.ReplaceAll(node.Value, "_", ""), 10, 64)
+	if err != nil {
+		return fmt.Errorf("line %d: %q is not a number of rows; write it as 5000", node.Line, node.Value)
+	}
+	*c = count(n)
+	return nil
 }
 
 // size is a units.Bytes whose error names its line.
@@ -92,7 +106,7 @@ func (g grant) user(name string, owner *User, maxRows int64) (*User, error) {
 		return nil, errors.New("max_rows and budget.rows cannot be negative")
 	}
 	u := &User{Name: name, Verifier: g.Password, Team: g.Team, Write: g.Write && owner.Write, Admin: g.Admin}
-	u.Budget = Budget{Rows: g.Budget.Rows, Bytes: units.Bytes(g.Budget.Bytes)}
+	u.Budget = Budget{Rows: int64(g.Budget.Rows), Bytes: units.Bytes(g.Budget.Bytes)}
 	for _, role := range g.Roles {
 		tokens, err := sqltext.Lex(role, sqltext.Snowflake)
 		if err != nil || len(tokens) != 1 || !tokens[0].IsName() || tokens[0].Value() == "" { // which would mean the connection's own
@@ -104,12 +118,12 @@ func (g grant) user(name string, owner *User, maxRows int64) (*User, error) {
 		u.Rows.Max = owner.Rows.Max
 	}
 	if g.MaxRows > 0 {
-		u.Rows.Max = Fewer(g.MaxRows, u.Rows.Max)
+		u.Rows.Max = Fewer(int64(g.MaxRows), u.Rows.Max)
 	}
 	if u.Rows.Cap = Fewer(owner.Rows.Cap, u.Rows.Max); g.RowLimit == 0 {
 		return u, nil
 	}
 	var err error
-	u.Rows, err = u.Rows.WithCap(g.RowLimit)
+	u.Rows, err = u.Rows.WithCap(int64(g.RowLimit))
 	return u, err
 }

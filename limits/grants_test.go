@@ -30,7 +30,7 @@ func TestGrantsGiveNoMoreThanTheOwnerHas(t *testing.T) {
 		{"team: growth", freeOwner, User{Team: "growth", Rows: Rows{1000, 5000}}},
 		{"write: true\n    admin: true", freeOwner, User{Rows: Rows{1000, 5000}, Write: true, Admin: true}},
 		{"write: true", boundOwner, User{Rows: Rows{1000, 5000}}},
-		{"max_rows: 10", freeOwner, User{Rows: Rows{10, 10}}},
+		{"max_rows: '010'", freeOwner, User{Rows: Rows{10, 10}}},
 		{"max_rows: 9000\n    row_limit: 20", freeOwner, User{Rows: Rows{20, 5000}}},
 		{"unlimited_egress: true\n    row_limit: -1", freeOwner, User{Rows: Rows{sqltext.NoLimit, sqltext.NoLimit}}},
 		{"unlimited_egress: true\n    max_rows: 9000", freeOwner, User{Rows: Rows{1000, 9000}}},
@@ -56,7 +56,7 @@ func TestBadGrantsNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		annWith + "wirte: true":                             "line 5: field wirte",
 		annWith + "write: perhaps":                          "line 5",
-		annWith + "row_limit: 1,000":                        "line 5",
+		annWith + "row_limit: 5.000":                        "line 5",
 		annWith + "budget: {bytes: lots}":                   `line 5: "lots" is not a size`,
 		annWith + "budget: {rows: -1}":                      "line 2: user ann: max_rows and budget.rows",
 		annWith + "row_limit: -1":                           "line 2: user ann: a row limit of -1",
