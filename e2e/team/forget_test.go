@@ -152,7 +152,7 @@ func TestForgetReachesResultsInUse(t *testing.T) {
 		here, there := c.pair()
 		// A fetch that read the value before it was deleted in the warehouse, and ends after the forget.
 		fetched, resume := make(chan struct{}), make(chan struct{})
-		there.OnStep.Store(new(func(step string) error {
+		there.OnStep.Store(new(func(step string) error { //nolint:unparam // the hook's signature
 			if step == "finish" && there.OnStep.Swap(nil) != nil {
 				close(fetched)
 				<-resume
