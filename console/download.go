@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"io"
 	"net/http"
 	"time"
 
@@ -18,7 +17,7 @@ const ticketLife = 10 * time.Second
 
 var formats = map[string]struct {
 	mediaType string
-	write     func(io.Writer, *session.Result, *time.Location) error
+	write     func(*bufio.Writer, *session.Result, *time.Location) error
 }{
 	"csv":     {"text/csv; charset=utf-8", writeCSV},
 	"parquet": {"application/vnd.apache.parquet", writeParquet},

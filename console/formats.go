@@ -1,8 +1,8 @@
 package console
 
 import (
+	"bufio"
 	"bytes"
-	"io"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,25 +12,20 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/snowducks/snowducks/internal/cli/render"
 	"github.com/snowducks/snowducks/internal/column"
-	"github.com/snowducks/snowducks/internal/csvfield"
 	"github.com/snowducks/snowducks/session"
 )
 
 // rowGroupBytes is how much of a Parquet download is held in memory.
 const rowGroupBytes = 16 << 20
 
-func writeCSV(out io.Writer, result *session.Result, zone *time.Location) error {
-	var lines []byte
-	columns := headings(result.Schema)
-	for _, heading := range columns {
-		lines = append(csvfield.Append(lines, []byte(heading.Name), false), ',')
+func writeCSV(out *bufio.Writer, result *session.Result, zone *time.Location) error {
+	columns := make([]render.Column, result.Schema.NumFields())
+	for i, field := range result.Schema.Fields() {
+		columns[i].Name = field.Name
 	}
-	lines[len(lines)-1] = '\n'
-	if _, err := out.Write(lines); err != nil {
-		return err
-	}
-	printers := make([]func(int) []byte, len(columns))
+	writer, printers, line := render.CSV(out, columns), make([]func(int) []byte, len(columns)), make([][]byte, len(columns))
 	for batch, err := range result.Batches() {
 		if err != nil {
 			return err
@@ -38,25 +33,24 @@ func writeCSV(out io.Writer, result *session.Result, zone *time.Location) error 
 		for i := range printers {
 			printers[i] = printer(batch, i, zone)
 		}
-		lines = lines[:0]
 		for row := range int(batch.NumRows()) {
 			for i, values := range batch.Columns() {
-				if values.IsValid(row) {
-					lines = csvfield.Append(lines, printers[i](row), columns[i].Numeric)
+				if line[i] = nil; values.IsValid(row) {
+					line[i] = printers[i](row)
 				}
-				lines = append(lines, ',')
 			}
-			lines[len(lines)-1] = '\n'
+			writer.Row(line)
 		}
-		if _, err := out.Write(lines); err != nil {
+		if err := out.Flush(); err != nil {
 			return err
 		}
 	}
+	writer.End()
 	return nil
 }
 
 // writeParquet keeps every type but the interval, which the library cannot write, so that goes as text.
-func writeParquet(out io.Writer, result *session.Result, zone *time.Location) error {
+func writeParquet(out *bufio.Writer, result *session.Result, zone *time.Location) error {
 	fields := result.Schema.Fields()
 	for i, name := range column.StoredNames(result.Schema) {
 		fields[i] = arrow.Field{Name: name, Type: fields[i].Type, Nullable: true}

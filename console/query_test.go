@@ -121,6 +121,9 @@ func TestPagesAndSummaries(t *testing.T) {
 	c.call("cell", fields{"result": c.sequence}, &whole)
 	want(t, whole, strings.Repeat("é", 400))
 
+	c.typed("SELECT 1992 + range % 7 FROM range(21)")
+	want(t, summarize().Columns[0].Bins, "[3 3 3 3 3 3 3]")
+
 	defer func(bound int64) { *console.MaxSpoolBytes = bound }(*console.MaxSpoolBytes)
 	*console.MaxSpoolBytes = 1 << 20
 	c.typed("FROM range(1000000000000000)")
@@ -134,7 +137,7 @@ func TestDownloads(t *testing.T) {
 	ada.typed(`SELECT -1.50 AS "=n", '=1+1' AS a, ' @x' AS b, 'say "hi", twice' AS c, '' AS d, NULL AS e`)
 	request := ada.startDownload("csv")
 	_, text := ada.send(request)
-	want(t, text, `"'=n",a,b,c,d,e`+"\n"+`-1.50,"'=1+1","' @x","say ""hi"", twice","",`+"\n")
+	want(t, text, `'=n,a,b,c,d,e`+"\n"+`-1.50,'=1+1,' @x,"say ""hi"", twice","",`+"\n")
 	status, _ := ada.send(request)
 	want(t, status, "400")
 

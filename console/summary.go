@@ -36,6 +36,7 @@ type summary struct {
 	Many     bool     `json:"many,omitempty"` // more than Distinct, so the commonest are not known
 
 	low, high point
+	fractions bool
 	tallies   map[xxh3.Uint128]*tally
 }
 
@@ -94,7 +95,9 @@ func (s *summary) survey(batch arrow.RecordBatch, i int, text func(row int) []by
 			s.count(text(row), room)
 			continue
 		}
-		switch p := pointAt(row); {
+		p := pointAt(row)
+		s.fractions = s.fractions || p.rough != math.Trunc(p.rough)
+		switch {
 		case !p.finite():
 		case s.Bins == nil:
 			s.Bins, s.low, s.high, lowRow, highRow = make([]int64, bins), p, p, row, row
@@ -129,13 +132,13 @@ func (s *summary) sortIntoBins(batch arrow.RecordBatch, i int) {
 		return
 	}
 	values, pointAt := batch.Column(i), points(batch, i)
-	width := s.high.rough/2 - s.low.rough/2 // halves, because the whole may overflow
-	if width == 0 {
-		s.Bins, width = s.Bins[:1], 1
+	width := s.high.rough/2 - s.low.rough/2           // halves, because the whole may overflow
+	if width == 0 || !s.fractions && 2*width < bins { // a bin for each whole number leaves no false gaps
+		s.Bins, width = s.Bins[:int(2*width)+1], cmp.Or(width, 1)
 	}
 	for row := range values.Len() {
 		if p := pointAt(row); values.IsValid(row) && p.finite() {
-			s.Bins[min(int((p.rough/2-s.low.rough/2)/width*bins), len(s.Bins)-1)]++
+			s.Bins[min(int((p.rough/2-s.low.rough/2)/width*float64(len(s.Bins))), len(s.Bins)-1)]++
 		}
 	}
 }

@@ -52,7 +52,7 @@ func typeName(field arrow.Field) string {
 
 // printer returns what writes a column's values as psql would show them, but for true and false. Its bytes last until its next call.
 func printer(batch arrow.RecordBatch, i int, zone *time.Location) func(row int) []byte {
-	var buffer []byte
+	buffer := []byte{} // never nil, which is NULL
 	values := batch.Column(i)
 	write := pgvalue.Text(batch.Schema().Field(i), values, zone)
 	if values.DataType().ID() == arrow.BOOL {

@@ -11,10 +11,10 @@ function legend(series: Series[]) {
   return h("div", "legend", ...series.map(({ name, kind }) => h("span", {}, h("i", kind), name)));
 }
 
-/** Rounds up to 1, 2 or 4 times a power of ten, whose half is round too. */
+/** Rounds up to a round number whose half is round too. */
 function ceiling(n: number) {
   const power = 10 ** Math.floor(Math.log10(n));
-  return power * ([1, 2, 4].find((step) => step * power >= n) ?? 10);
+  return power * ([1, 1.5, 2, 3, 4, 6].find((step) => step * power >= n) ?? 10);
 }
 
 /** Draws a group of bars for each day. Across, all is in percent, so the chart follows its box and its text keeps its size. */

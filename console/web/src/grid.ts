@@ -1,6 +1,6 @@
 import type { Column, Row, Summary } from "./api";
 import { fill, h } from "./dom";
-import { drawSummary } from "./summary";
+import { drawSummary, nullShare } from "./summary";
 
 const rowHeight = 26;
 const headHeight = 104;
@@ -63,7 +63,7 @@ export class Grid {
     this.edges = [edge];
     this.source?.columns.forEach(({ name }, i) => {
       const longest = Math.max(name.length + 1, ...(this.source?.rows ?? []).map((row) => row[i]?.length ?? 0));
-      edge += Math.round(Math.min(Math.max(longest * characterWidth + 26, 176), 460));
+      edge += Math.round(Math.min(Math.max(longest * characterWidth + 26, 184), 460));
       this.edges.push(edge);
     });
     this.extent.style.width = `${edge}px`;
@@ -121,13 +121,13 @@ export class Grid {
   }
 
   private heading({ name, type }: Column, i: number) {
-    const summary = this.summaries?.[i];
+    const summary = this.rows > 0 && this.summaries?.[i];
     return h(
       "div",
       { className: "heading", role: "columnheader" },
       h("div", { className: "name", title: name }, name),
-      h("div", "type", type),
-      ...(summary && this.rows > 0 ? drawSummary(summary, this.rows) : []),
+      h("div", "type", h("span", { title: type }, type), summary && nullShare(summary, this.rows)),
+      ...(summary ? drawSummary(summary, this.rows) : []),
     );
   }
 

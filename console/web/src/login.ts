@@ -30,7 +30,7 @@ function askPassword(failure: unknown): Promise<Tab> {
     "form",
     "login card",
     brand(),
-    h("p", "subtitle", "Open the link that snowducks printed at its start, or log in as you would on its Postgres port."),
+    h("p", "subtitle", "Open the link that snowducks printed, or log in as you would from psql."),
     h("label", {}, "User", user),
     h("label", {}, "Password", password),
     messages,

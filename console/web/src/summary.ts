@@ -2,17 +2,15 @@ import type { Summary } from "./api";
 import { h, svg } from "./dom";
 import { count, percent } from "./format";
 
-/** Draws a column's histogram or commonest values, above its range or number of values and its share of nulls. */
+export function nullShare({ nulls }: Summary, rows: number) {
+  return h("span", { className: nulls ? "nulls" : "", title: `${count(nulls)} null` }, `${percent(nulls / rows)} null`);
+}
+
+/** Draws a column's histogram above its range, or its commonest values above their number. */
 export function drawSummary(summary: Summary, rows: number): HTMLElement[] {
-  const nulls = h(
-    "span",
-    { className: summary.nulls ? "nulls" : "", title: `${count(summary.nulls)} null` },
-    `${percent(summary.nulls / rows)} null`,
-  );
-  const foot = (text: string) => h("div", "foot", h("span", { title: text }, text), nulls);
+  const foot = (...texts: (string | undefined)[]) => h("div", "foot", ...texts.map((text) => h("span", { title: text }, text)));
   if (summary.bins) {
-    const range = summary.min === summary.max ? `${summary.min}` : `${summary.min} – ${summary.max}`;
-    return [h("div", { className: "picture", title: range }, histogram(summary.bins)), foot(range)];
+    return [h("div", "picture", histogram(summary.bins)), summary.min === summary.max ? foot(summary.min) : foot(summary.min, summary.max)];
   }
   if (summary.many) return [h("div", "picture many", "many values"), foot(`>${count(summary.distinct ?? 0)} distinct`)];
   const top = summary.top ?? [];
@@ -26,10 +24,11 @@ export function drawSummary(summary: Summary, rows: number): HTMLElement[] {
 }
 
 function histogram(bins: number[]) {
+  const step = 160 / bins.length;
   const tallest = Math.max(...bins);
   const bars = bins.map((n, i) => {
     const height = n && Math.max(1.5, (30 * n) / tallest);
-    return svg("rect", { x: i * 10, y: 30 - height, width: 9, height });
+    return svg("rect", { x: i * step, y: 30 - height, width: step - 1, height });
   });
   return svg("svg", { class: "histogram", viewBox: "0 0 159 30", preserveAspectRatio: "none", "aria-hidden": "true" }, ...bars);
 }
