@@ -22,7 +22,13 @@ func Split(sql string, dialect Dialect, isLocal func(Tokens) bool) ([]Statement,
 	for start := 0; start < len(sql); {
 		l := lexStatement(sql, start, dialect)
 		if dialect.IsSnowflake() && isLocal != nil {
-			l = preferLocal(l, start, isLocal)
+			first := start
+			if len(l.tokens) > 0 {
+				first = l.tokens[0].Pos // the comments before it may be Snowflake's
+			}
+			if l = preferLocal(l, first, isLocal); l.dialect != dialect {
+				start = first
+			}
 		}
 		if l.err != nil {
 			return nil, l.err

@@ -81,6 +81,14 @@ func TestDoubleSlashDividesOnlyInLocalSQL(t *testing.T) {
 	}
 }
 
+func TestSnowflakeCommentBeforeLocalSQLIsDropped(t *testing.T) {
+	const local = "select count(*) // 2 from snowducks_query('x')"
+	statements, err := Split("select 2; // note\n"+local, Snowflake, callsSnowducks)
+	if err != nil || len(statements) != 2 || statements[1].Text != local {
+		t.Errorf("got %+v, %v", statements, err)
+	}
+}
+
 func TestStringsRoundTrip(t *testing.T) {
 	for _, dialect := range []Dialect{Snowflake, SnowflakeStandard, Postgres, PostgresEscaped} {
 		for _, value := range []string{"", `\`, `'`, `\'; drop table t --`, "a\nb", `$$`, `\x41`} {
