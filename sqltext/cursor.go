@@ -88,7 +88,7 @@ var ErrBackward = sqlerr.New(sqlerr.NotCached, "cursor can only scan forward").
 func fetch(ts Tokens) (any, error) {
 	f := &Fetch{Name: ts[len(ts)-1].PostgresName(), Rows: 1, Move: ts[0].Is("MOVE")}
 	direction := ts[1 : len(ts)-1]
-	if direction.At(len(direction) - 1).Is("FROM", "IN") {
+	if direction.At(len(direction)-1).Is("FROM", "IN") {
 		direction = direction[:len(direction)-1]
 	}
 	if first := direction.At(0); first.Is("FORWARD", "NEXT", "FIRST", "ABSOLUTE", "RELATIVE") {

@@ -85,7 +85,9 @@ func EscapeSpliced(sql string) string {
 			continue
 		}
 		standard := lexer{sql: sql, dialect: SnowflakeStandard, pos: l.pos}
-		if standard.next() && standard.next() && standard.tokens[1].Is(")", "::") {
+		for len(standard.tokens) < 2 && standard.next() {
+		}
+		if standard.tokens.At(1).Is(")", "::") {
 			value := standard.tokens[:1]
 			edits = append(edits, value.Replace(strings.ReplaceAll(value[0].Text, `\`, `\\`)))
 			l.tokens, l.pos = append(l.tokens, value[0]), value[0].End()

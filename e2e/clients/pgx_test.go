@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math"
 	"reflect"
@@ -97,9 +98,9 @@ func pgxTypes(t *testing.T, c *apptest.Client) {
 		t.Fatal(err)
 	}
 	digits := func(n pgtype.Numeric) any { text, _ := n.Value(); return text }
-	got := fmt.Sprintln(small, digits(big), digits(money), digits(wide), ratio, ok, label, raw, clock.Microseconds,
+	got := fmt.Sprintln(small, digits(big), digits(money), digits(wide), ratio, ok, label, hex.EncodeToString(raw), clock.Microseconds,
 		born.Format(time.DateOnly), wall.UnixMicro(), instant.UnixMicro(), zoned.UnixMicro(), docs)
-	const stored = "999999999999999999 12345678901234567890123456789012345678 -1234.50 1500 0.30000000000000004 true naïve ❄ [0 255] 86398123456 " +
+	const stored = "999999999999999999 12345678901234567890123456789012345678 -1234.50 1500 0.30000000000000004 true naïve ❄ 00ff 86398123456 " +
 		"2024-02-29 1709168523456789 1709168523456789 1709168523456789 [map[a:[1 2]] map[a:1] [1] map[k:2] map[type:Point] [0.5]]\n"
 	if got != stored {
 		t.Errorf("got  %swant %s", got, stored)
