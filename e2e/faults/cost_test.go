@@ -32,7 +32,7 @@ func TestMaxFetchesQueuesTheRest(t *testing.T) {
 	for i := range 5 {
 		waits = append(waits, begin(s.Connect("snowflake"), fmt.Sprintf("%s WHERE n > -%d", readT, i)))
 	}
-	awaitSent(t, s.Sim, "execute", readT, 2)
+	awaitReadT(t, s.Sim, "execute", 2)
 	want(t, c, readU, "hit", "10")
 	time.Sleep(200 * time.Millisecond) // for a third to show itself
 	if n := sent(s.Sim, "execute", readT); n != 2 {

@@ -154,15 +154,15 @@ func TestAClientThatVanishesHasItsFetchAborted(t *testing.T) {
 	for i, sql := range []string{readT, readT + " WHERE random() IS NOT NULL", "SELECT * FROM snowducks_query('" + readT + "')"} {
 		gone := s.Connect("snowflake")
 		sendOnly(t, gone, sql)
-		awaitSent(t, s.Sim, "execute", readT, i+1)
+		awaitReadT(t, s.Sim, "execute", i+1)
 		must(t, gone.PgConn().Conn().Close())
-		awaitSent(t, s.Sim, "abort", readT, i+1)
+		awaitReadT(t, s.Sim, "abort", i+1)
 	}
 	want(t, c, readU, "miss", "10") // the one slot is free again
 
 	gone := s.Connect("snowflake")
 	sendOnly(t, gone, readT)
-	awaitSent(t, s.Sim, "execute", readT, 4)
+	awaitReadT(t, s.Sim, "execute", 4)
 	wait := begin(c, readT)
 	time.Sleep(100 * time.Millisecond) // to join; if it is too late, it fetches for itself
 	must(t, gone.PgConn().Conn().Close())

@@ -90,9 +90,9 @@ func sent(sim *snowsim.Server, kind, phrase string) (n int) {
 	return n
 }
 
-func awaitSent(t *testing.T, sim *snowsim.Server, kind, phrase string, n int) {
+func awaitReadT(t *testing.T, sim *snowsim.Server, kind string, n int) {
 	t.Helper()
-	apptest.Eventually(t, fmt.Sprintf("the warehouse has had %d %s of %s", n, kind, phrase), func() bool { return sent(sim, kind, phrase) >= n })
+	apptest.Eventually(t, fmt.Sprintf("the warehouse has had %d %s of %s", n, kind, readT), func() bool { return sent(sim, kind, readT) >= n })
 }
 
 // hold keeps the statements that have the phrase in progress.
