@@ -52,14 +52,15 @@ func Start(store *catalog.Catalog, retention time.Duration, log *slog.Logger) *L
 		defer close(l.stopped)
 		tick := time.NewTicker(FlushInterval)
 		defer tick.Stop()
-		for trimmed := (time.Time{}); ctx.Err() == nil; {
+		for trimmed, last := (time.Time{}), false; !last; {
 			select {
 			case <-tick.C:
 			case <-ctx.Done():
+				last = true // only a flush that begins after Close has every record
 			}
 			brief, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 			err := l.Flush(brief)
-			if err == nil && ctx.Err() == nil && time.Since(trimmed) > min(trimInterval, max(retention/10, FlushInterval)) {
+			if err == nil && !last && time.Since(trimmed) > min(trimInterval, max(retention/10, FlushInterval)) {
 				trimmed, err = time.Now(), store.Trim(brief, time.Now().Add(-retention))
 			}
 			if cancel(); err != nil {
