@@ -152,6 +152,8 @@ func (c *Cache) follow(event catalog.Event) {
 	case catalog.Reload:
 		c.outdate()
 		err = c.reload(c.life)
+	case catalog.Forgotten:
+		c.workers.Go(func() { c.report("delete forgotten files", c.purge(c.life)) })
 	}
 	c.mu.Lock()
 	c.deaf, c.behind = event.Kind == catalog.Lost, c.behind || err != nil

@@ -164,6 +164,7 @@ func TestForgetReachesResultsInUse(t *testing.T) {
 		for _, mode := range []string{"use", "bypass"} {
 			const leaveOpen = "BEGIN; DECLARE c CURSOR FOR SELECT email FROM people; FETCH 1 FROM c"
 			here.Connect("snowflake", "snowducks.cache="+mode).Rows(leaveOpen)
+			there.Connect("snowflake", "snowducks.cache="+mode).Rows(leaveOpen)
 		}
 		here.Connect("snowflake").Rows(forget)
 		close(resume)
