@@ -19,8 +19,6 @@ import (
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
-const maxDigits = 38
-
 var bindTypes = map[param.Type]arrow.DataType{
 	param.Bool:        arrow.FixedWidthTypes.Boolean,
 	param.Int:         arrow.PrimitiveTypes.Int64,
@@ -67,7 +65,7 @@ func paramRow(allocator memory.Allocator, params []param.Value, typeOf func(para
 func bindType(p param.Value) arrow.DataType {
 	if p.Type == param.Numeric {
 		_, fraction, _ := strings.Cut(p.Text, ".")
-		return &arrow.Decimal128Type{Precision: maxDigits, Scale: int32(min(len(fraction), maxDigits))}
+		return &arrow.Decimal128Type{Precision: column.MaxDigits, Scale: int32(min(len(fraction), column.MaxDigits))}
 	}
 	if typ, ok := bindTypes[p.Type]; ok {
 		return typ
@@ -87,7 +85,7 @@ func appendParam(builder array.Builder, p param.Value) error {
 	case *array.Decimal128Builder:
 		whole, fraction, _ := strings.Cut(p.Text, ".")
 		unscaled, ok := new(big.Int).SetString(whole+fraction, 10)
-		if !ok || len(fraction) > maxDigits || len(strings.TrimPrefix(unscaled.String(), "-")) > maxDigits {
+		if !ok || len(fraction) > column.MaxDigits || len(strings.TrimPrefix(unscaled.String(), "-")) > column.MaxDigits {
 			return strconv.ErrRange
 		}
 		b.Append(decimal128.FromBigInt(unscaled))

@@ -88,7 +88,7 @@ func castType(typ arrow.DataType) (arrow.DataType, column.Mark) {
 	case *arrow.StructType, arrow.ListLikeType:
 		return text, column.JSON
 	case arrow.DecimalType:
-		if t.GetPrecision() > maxDigits || t.GetScale() < 0 || t.GetScale() > t.GetPrecision() {
+		if t.GetPrecision() > column.MaxDigits || t.GetScale() < 0 || t.GetScale() > t.GetPrecision() {
 			return text, column.Numeric
 		}
 		return &arrow.Decimal128Type{Precision: t.GetPrecision(), Scale: t.GetScale()}, ""

@@ -9,11 +9,6 @@ import (
 	"github.com/snowducks/snowducks/internal/column"
 )
 
-const (
-	maxInt64Digits = 18
-	maxDigits      = 38
-)
-
 // columnType is an entry of a result's rowtype. It alone decides a column's type, because the physical
 // type changes from chunk to chunk, and an empty result has none.
 type columnType struct {
@@ -64,37 +59,6 @@ func schemaOf(columns []columnType) *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
-var flatTypes = map[string]arrow.DataType{
-	"real":          arrow.PrimitiveTypes.Float64,
-	"boolean":       arrow.FixedWidthTypes.Boolean,
-	"binary":        arrow.BinaryTypes.Binary,
-	"date":          arrow.FixedWidthTypes.Date32,
-	"time":          arrow.FixedWidthTypes.Time64us,
-	"timestamp_ntz": column.Timestamp,
-	"timestamp_ltz": column.TimestampTZ,
-	"timestamp_tz":  column.TimestampTZ,
-}
-
-// field returns the column as it is delivered. A type that Snowflake adds later is text.
 func (c columnType) field() arrow.Field {
-	field := arrow.Field{Name: c.name, Type: arrow.BinaryTypes.String, Nullable: true}
-	switch c.kind {
-	case "variant", "object", "array", "map", "geography", "geometry", "vector":
-		return column.Marked(c.name, column.JSON)
-	case "decfloat":
-		return column.Marked(c.name, column.Numeric)
-	case "fixed":
-		switch {
-		case c.precision <= 0:
-			field.Type = &arrow.Decimal128Type{Precision: maxDigits, Scale: int32(c.scale)}
-		case c.precision <= maxInt64Digits && c.scale == 0:
-			field.Type = arrow.PrimitiveTypes.Int64
-		default:
-			field.Type = &arrow.Decimal128Type{Precision: int32(min(max(c.precision, c.scale), maxDigits)), Scale: int32(c.scale)}
-		}
-	}
-	if flat, ok := flatTypes[c.kind]; ok {
-		field.Type = flat
-	}
-	return field
+	return column.OfSnowflake(c.name, c.kind, c.precision, c.scale)
 }
