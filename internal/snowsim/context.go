@@ -48,7 +48,7 @@ func (st *statement) use(ctx context.Context) error {
 			next.schema, exists = "", st.conn.hasSchema(ctx, next.database, "main")
 		}
 	}
-	if !exists {
+	if !exists || kind != "ROLE" && !st.server.objects.visible(st.role, name{database: parts[0].Value()}) {
 		return errCannotUse
 	}
 	st.session.enter(next)

@@ -21,8 +21,9 @@ var macros = map[string]string{
 	"PARSE_JSON":         "(s) AS json(s)",
 	"TO_VARIANT":         "(v) AS to_json(v)",
 	"TO_BINARY":          "(s) AS unhex(s), (s, f) AS CASE upper(f) WHEN 'HEX' THEN unhex(s) WHEN 'BASE64' THEN from_base64(s) ELSE encode(s) END",
-	"TO_VARCHAR":         "(v) AS v::VARCHAR",
-	"TO_CHAR":            "(v) AS v::VARCHAR",
+	"TO_VARCHAR":         toVarchar,
+	"TO_CHAR":            toVarchar,
+	"SYSTEM$TYPEOF":      "(v) AS CASE typeof(v) WHEN 'TIMESTAMP WITH TIME ZONE' THEN 'TIMESTAMP_LTZ(9)[SB16]' ELSE typeof(v) END",
 	"TO_NUMBER":          "(v) AS v::DECIMAL(38,0)",
 	"TO_DATE":            "(v) AS v::DATE",
 	"TO_TIMESTAMP_NTZ":   "(v) AS v::TIMESTAMP",
@@ -39,6 +40,15 @@ var macros = map[string]string{
 		(unit, n, t VARCHAR) AS t::TIMESTAMP + (n || ' ' || unit)::INTERVAL,
 		(unit, n, t) AS t + (n || ' ' || unit)::INTERVAL`,
 }
+
+// toVarchar takes the commonest elements of a time's format.
+var toVarchar = func() string {
+	text := "upper(f)"
+	for _, element := range [][2]string{{"YYYY", "%Y"}, {"HH24", "%H"}, {"MM", "%m"}, {"DD", "%d"}, {"MI", "%M"}, {"SS", "%S"}, {"FF9", "%n"}, {"TZH:TZM", "%z"}} {
+		text = fmt.Sprintf("replace(%s, '%s', strftime(v, '%s'))", text, element[0], element[1])
+	}
+	return "(v) AS v::VARCHAR, (v, f) AS " + text + ", (v TIME, f) AS " + strings.ReplaceAll(text, "(v,", "(DATE '1970-01-01' + v,")
+}()
 
 func macroName(function string) string { return "memory.main." + function }
 

@@ -74,7 +74,15 @@ func newObjects(scale float64) *objects {
 // Revoke hides a table or a view, named as from DEMO.TPCH, from a role: using it fails with 002003.
 // Views that read it go on working, as they do with their owner's rights.
 func (s *Server) Revoke(role, table string) (restore func()) {
-	o, g := s.objects, grant{identifier(role), defaultScope().resolve(parseName(table)).key()}
+	return s.objects.revoke(grant{identifier(role), defaultScope().resolve(parseName(table)).key()})
+}
+
+// RevokeUsage makes USE of a warehouse or a database fail for a role.
+func (s *Server) RevokeUsage(role, object string) (restore func()) {
+	return s.objects.revoke(grant{identifier(role), name{database: identifier(object)}.key()})
+}
+
+func (o *objects) revoke(g grant) (restore func()) {
 	set := func(revoked bool) {
 		o.mu.Lock()
 		defer o.mu.Unlock()

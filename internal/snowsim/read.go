@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/snowducks/snowducks/sqltext"
 )
 
-const scannableResults = 8
+const scannableResults = 64
 
 func (st *statement) query(ctx context.Context) (*result, error) {
 	if st.tokens[0].Is("WITH") {
@@ -115,38 +116,51 @@ func (st *statement) explain(ctx context.Context) (*result, error) {
 	return st.jsonResult(typeExplain, []Column{text("content")}, [][]any{{string(plan)}})
 }
 
-// scannable is an earlier statement, for LAST_QUERY_ID and RESULT_SCAN.
+// scannable is an earlier statement, for RESULT_SCAN. Any session of its user can name it.
 type scannable struct {
-	id, sql string
-	result  *result
+	id, user, sql string
+	result        *result
+}
+
+type scannables struct {
+	mu     sync.Mutex
+	latest []scannable // oldest first
+}
+
+func appendLatest[T any](list []T, item T) []T {
+	return append(list[max(len(list)-scannableResults+1, 0):], item)
 }
 
 func (st *statement) remember(r *result) {
-	s := st.session
+	all, s := &st.server.scannables, st.session
+	all.mu.Lock()
+	all.latest = appendLatest(all.latest, scannable{st.id, st.user, st.scan, r})
+	all.mu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.scannable = append(s.scannable[max(len(s.scannable)-scannableResults+1, 0):], scannable{st.id, st.scan, r})
+	s.queryIDs = appendLatest(s.queryIDs, st.id)
 }
 
 // lastQueryID counts back from -1, and returns "" for a statement that is not remembered.
 func (s *session) lastQueryID(offset int) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if offset >= 0 || -offset > len(s.scannable) {
+	if offset >= 0 || -offset > len(s.queryIDs) {
 		return ""
 	}
-	return s.scannable[len(s.scannable)+offset].id
+	return s.queryIDs[len(s.queryIDs)+offset]
 }
 
 // resultScan returns a subquery with an earlier result's rows. A query is run again for them.
 func (s *session) resultScan(id string) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.scannable, func(earlier scannable) bool { return earlier.id == id })
+	all, user := &s.server.scannables, s.current().user
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	i := slices.IndexFunc(all.latest, func(earlier scannable) bool { return earlier.id == id && earlier.user == user })
 	if i < 0 {
 		return "", noStatement(id)
 	}
-	sql, r := s.scannable[i].sql, s.scannable[i].result
+	sql, r := all.latest[i].sql, all.latest[i].result
 	if sql == "" && len(r.chunks) > 0 {
 		return "", unsupported("RESULT_SCAN of a long SHOW")
 	}

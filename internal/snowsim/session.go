@@ -20,7 +20,7 @@ type session struct {
 	scope       scope
 	temporary   map[string]bool // by name.key
 	transaction *transaction
-	scannable   []scannable // the latest results, oldest first
+	queryIDs    []string // of its latest statements, oldest first
 }
 
 // openSession fails as a login does when something in the scope does not exist.

@@ -49,16 +49,17 @@ type Server struct {
 	scripts
 	faults
 
-	options   Options
-	started   time.Time
-	addr      string
-	db        *duck.DB
-	http      *http.Server
-	bandwidth *rate.Limiter
-	objects   *objects
-	sessions  sessions
-	queries   queries
-	spool     string // the folder that holds results' chunks
+	options    Options
+	started    time.Time
+	addr       string
+	db         *duck.DB
+	http       *http.Server
+	bandwidth  *rate.Limiter
+	objects    *objects
+	sessions   sessions
+	queries    queries
+	scannables scannables
+	spool      string // the folder that holds results' chunks
 
 	ctx     context.Context // ends when the server closes
 	cancel  context.CancelFunc
