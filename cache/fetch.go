@@ -76,10 +76,9 @@ func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, 
 	return nil, err
 }
 
-// probeRows is one row more than is wanted, so that a cut is known exactly. A pinned session
-// gets the statement as written, because RESULT_SCAN may read its result again.
+// probeRows is one row more than is wanted, so that a cut is known exactly.
 func probeRows(req *Request) int64 {
-	if req.Rows == sqltext.NoLimit || req.Pinned != nil {
+	if req.Rows == sqltext.NoLimit || req.AsWritten {
 		return sqltext.NoLimit
 	}
 	return req.Rows + 1
@@ -98,7 +97,7 @@ func (c *Cache) preflight(ctx context.Context, req *Request, login *Login, query
 	if req.Query.Class != sqltext.Select {
 		return "", nil
 	}
-	if err := c.checkBudgets(ctx, req); err != nil || req.Pinned != nil { // another statement would displace LAST_QUERY_ID
+	if err := c.checkBudgets(ctx, req); err != nil {
 		return "", err
 	}
 	probed, explained := make(chan string, 1), make(chan error, 1)

@@ -28,12 +28,14 @@ type Request struct {
 	Query   *sqltext.Query
 	Params  []param.Value
 	Context warehouse.Context
-	Pinned  *warehouse.Session // the client's own session, on which nothing is cached or capped
+	Pinned  *warehouse.Session // the client's own session, on which nothing is cached
 	Rows    int64              // the most rows wanted, or sqltext.NoLimit
 	TTL     time.Duration
 	Mode    Mode
 	// Snapshot asks for a result that holds still: volatile statements are cached, and tables are not rechecked.
 	Snapshot bool
+	// AsWritten leaves the statement's own limit in place, so that RESULT_SCAN finds all its rows.
+	AsWritten bool
 	// Rendering names the form that the caller turns rows into, if it would like to get that form back.
 	Rendering string
 	Tag       warehouse.Tag

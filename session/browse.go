@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -35,6 +36,17 @@ func (s *Session) isDuckDBsOwn(err error) bool {
 	return s.database == LocalDatabase && (sqlerr.Is(err, sqlerr.UnknownTable) || sqlerr.Is(err, sqlerr.Denied))
 }
 
+// asksDuckDBSetting reports whether the statement has current_setting('name') of a setting that is not Postgres's.
+func (s *Session) asksDuckDBSetting(ts sqltext.Tokens) bool {
+	for i := range ts {
+		if ts.Match(i, "current_setting", "(") && !ts.At(i-1).Is(".") && ts.At(i+2).Kind == sqltext.String && ts.At(i+3).Is(")") &&
+			!s.isSetting(strings.ToLower(ts[i+2].Value()), true) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *Session) browser(ctx context.Context) (pgcatalog.Client, error) {
 	client := pgcatalog.Client{User: s.name, Database: s.database, PID: s.ID, Settings: func() map[string]string { return s.settings.values }}
 	if s.database == LocalDatabase {
@@ -53,7 +65,9 @@ func (s *Session) browser(ctx context.Context) (pgcatalog.Client, error) {
 		return rows, nil
 	})
 	login, err := s.login(ctx)
-	if cache.IsUnreachable(err) { // what drivers ask on connecting needs no warehouse
+	if cache.IsUnreachable(err) { // what drivers ask on connecting needs no warehouse, but a listing must not pass for empty
+		client.WarehouseDatabase = s.database
+		client.Source = pgcatalog.Snowflake(func(context.Context, string) (array.RecordReader, error) { return nil, err })
 		return client, nil
 	}
 	if err != nil {

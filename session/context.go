@@ -19,6 +19,9 @@ type clientContext struct {
 	role, secondaryRoles, warehouse, database, schema string
 	assignments                                       map[string]string // "SET X" or "ALTER SESSION SET X" to a literal
 
+	// The role that chose the database and schema, if the present one may not. They stay current, as in Snowflake.
+	chosenBy *string
+
 	// USE and search_path both choose the schema, and the later one wins.
 	clock, schemaChosenAt int
 
@@ -48,11 +51,18 @@ func (c *clientContext) render(settings *Settings) warehouse.Context {
 			statements = append(statements, "USE "+kind+" "+sqltext.QuoteName(name))
 		}
 	}
+	database := c.database
+	if c.chosenBy != nil && c.role != "" {
+		use("ROLE", *c.chosenBy)
+		use("DATABASE", database)
+		use("SCHEMA", schema)
+		database, schema = "", ""
+	}
 	if use("ROLE", c.role); c.secondaryRoles != "" {
 		statements = append(statements, "USE SECONDARY ROLES "+c.secondaryRoles)
 	}
 	use("WAREHOUSE", c.warehouse)
-	use("DATABASE", c.database)
+	use("DATABASE", database)
 	use("SCHEMA", schema)
 	for _, target := range slices.Sorted(maps.Keys(c.assignments)) {
 		statements = append(statements, target+" = "+c.assignments[target])
@@ -154,25 +164,6 @@ func (s *Session) readContextChange(statement *Statement) (action, error) {
 	return nil, nil
 }
 
-func useRole(role, tag string) action {
-	change := changeContext(tag, func(s *Session, _ context.Context, c *clientContext) error {
-		if c.role = role; role == "" {
-			c.role = s.defaultRole()
-			return nil
-		}
-		if s.tx.local {
-			return sqlerr.New("25001", "the role cannot change in a transaction that has written to DuckDB")
-		}
-		return s.user.CheckRole(role)
-	})
-	return func(s *Session, ctx context.Context, _ []param.Value) (*Result, error) {
-		if role == "" && s.context.role == s.defaultRole() { // pools send this, and it must not need the warehouse
-			return &Result{Tag: tag}, nil
-		}
-		return change(s, ctx, nil)
-	}
-}
-
 func readUse(statement sqltext.Statement) (action, error) {
 	ts, kind := statement.Tokens[1:], ""
 	if ts.Match(0, "SECONDARY", "ROLES") && len(ts) > 2 {
@@ -209,7 +200,7 @@ func readUse(statement sqltext.Statement) (action, error) {
 		default:
 			c.database, c.schema = names[0], ""
 		}
-		c.schemaChosenAt = c.tick()
+		c.schemaChosenAt, c.chosenBy = c.tick(), nil
 		return nil
 	}), nil
 }

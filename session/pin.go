@@ -4,9 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/snowducks/snowducks/cache"
-	"github.com/snowducks/snowducks/internal/param"
-	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/sqltext"
 	"github.com/snowducks/snowducks/warehouse"
 )
@@ -17,26 +14,20 @@ type pin struct {
 	context warehouse.Context // that it was last put in
 	drifted bool              // a statement may have changed its context since
 	lasting bool              // it holds temporary objects, and so outlives a transaction
-
-	// The client's last statement, which LAST_QUERY_ID() must name even if the cache answered it.
-	last        *sqltext.Query
-	lastParams  []param.Value
-	lastRanHere bool
-}
-
-func (p *pin) noteLast(query *sqltext.Query, params []param.Value, here bool) {
-	p.last, p.lastParams, p.lastRanHere = query, params, here
 }
 
 // pinned returns the client's own session, in the client's present context.
 func (s *Session) pinned(ctx context.Context) (*warehouse.Session, error) {
 	in := s.warehouseContext()
+	if s.pinLostIdle() {
+		s.unpin()
+	}
 	if s.pin.session == nil {
 		session, err := s.server.Cache.Pin(ctx, in, s.tag())
 		if err != nil {
 			return nil, err
 		}
-		s.pin.session, s.pin.context, s.pin.drifted, s.pin.lastRanHere = session, in, false, false
+		s.pin = pin{session: session, context: in}
 	}
 	if s.pin.context == in && !s.pin.drifted {
 		return s.pin.session, nil
@@ -60,9 +51,13 @@ func (s *Session) pinned(ctx context.Context) (*warehouse.Session, error) {
 	return s.pin.session, nil
 }
 
+// pinLostIdle reports whether the pinned session was lost while it held nothing, so that another will do.
+func (s *Session) pinLostIdle() bool {
+	return s.pin.session != nil && s.pin.session.Closed() && !s.pin.lasting && !s.tx.remote
+}
+
 // onPin runs a statement of ours on the pinned session.
 func (s *Session) onPin(ctx context.Context, sql string) error {
-	s.pin.lastRanHere = false
 	rows, err := s.server.Cache.Ask(ctx, warehouse.Query{Pinned: s.pin.session, SQL: sql, Tag: s.tag()})
 	if err == nil {
 		rows.Release()
@@ -94,21 +89,5 @@ func (s *Session) sessionForRead(ctx context.Context, query *sqltext.Query) (*wa
 	if !query.NeedsSession && !s.pin.lasting && !s.tx.remote {
 		return nil, nil
 	}
-	session, err := s.pinned(ctx)
-	if err != nil || !query.NeedsSession || s.pin.lastRanHere || s.pin.last == nil {
-		return session, err
-	}
-	if s.pin.last.Class == sqltext.Write {
-		return nil, sqlerr.New(sqlerr.NotSupported, "the warehouse session's last statement is not your last write, so LAST_QUERY_ID() cannot name it").
-			WithHint("Put the write and this statement in one transaction, and do not prepare this one.")
-	}
-	replay := s.request(s.pin.last, s.pin.lastParams)
-	replay.Pinned, replay.Mode = session, cache.Bypass
-	result, err := s.get(ctx, replay)
-	if err != nil {
-		return nil, err
-	}
-	result.Close()
-	s.pin.lastRanHere = true
-	return session, nil
+	return s.pinned(ctx)
 }

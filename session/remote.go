@@ -31,9 +31,21 @@ func (s *Session) readRequest(ctx context.Context, query *sqltext.Query, params 
 	if query.Class > sqltext.Metadata {
 		return nil, sqlerr.New(sqlerr.ReadOnly, "only a read can stand here, and %s is not a known one", query.Cause)
 	}
+	if query, err = s.withLastID(ctx, query); err != nil {
+		return nil, err
+	}
 	req := s.request(query, params)
 	req.Pinned, err = s.sessionForRead(ctx, query)
 	return req, err
+}
+
+// requestFor is readRequest for SQL of the session's own making.
+func (s *Session) requestFor(ctx context.Context, sql string) (*cache.Request, error) {
+	query, err := s.analyzeOne(sql, false)
+	if err != nil {
+		return nil, err
+	}
+	return s.readRequest(ctx, query, nil)
 }
 
 // read is how a client's query becomes a request to the cache.
@@ -52,7 +64,7 @@ func (s *Session) planRead(ctx context.Context, statement *Statement, call *Call
 		return r, err
 	}
 	r.request.Rendering = call.Rendering
-	if w := statement.wrapper; w != nil && r.request.Pinned == nil {
+	if w := statement.wrapper; w != nil && r.request.Pinned == nil && !statement.query.NamesLast() {
 		inner := *r.request
 		inner.Query = w.Inner
 		innerLimit, innerNamed, err := w.Inner.Limit(call.Params)
@@ -116,10 +128,15 @@ func (s *Session) runRemote(ctx context.Context, statement *Statement, call *Cal
 		s.noteRefusal(statement.Text, err)
 		return nil, err
 	}
+	asked := statement.query
+	if asked.NamesLast() {
+		asked = r.request.Query
+	}
 	if r.plan.Rows == 0 && r.request.Query.Class == sqltext.Select { // LIMIT 0 needs no running warehouse
 		schema, err := s.server.Cache.Describe(ctx, r.request)
 		if err == nil {
 			s.last = Last{Outcome: cache.Bypassed, Reason: "no rows were asked for, so it was only described"}
+			s.noteRead(asked, r.request, nil)
 			return rowsResult(project(schema, r.picked), ""), nil
 		}
 	}
@@ -130,7 +147,7 @@ func (s *Session) runRemote(ctx context.Context, statement *Statement, call *Cal
 		result, err = s.serve(ctx, statement, r)
 	}
 	if err == nil {
-		s.pin.noteLast(statement.query, call.Params, r.request.Pinned != nil)
+		s.noteRead(asked, r.request, result.cached)
 	}
 	return result, err
 }
@@ -171,6 +188,10 @@ func (s *Session) describeRemote(ctx context.Context, statement *Statement, para
 		if err := s.checkWrite(query); err != nil || !returnsRows(query) {
 			return nil, err
 		}
+		query, err := s.withLastID(ctx, query)
+		if err != nil {
+			return nil, err
+		}
 		req := s.request(query, params)
 		req.Pinned = s.pin.session
 		return s.server.Cache.Describe(ctx, req)
@@ -179,7 +200,6 @@ func (s *Session) describeRemote(ctx context.Context, statement *Statement, para
 	if err != nil {
 		return nil, err
 	}
-	s.pin.lastRanHere = false
 	if r.request.Query.Class == sqltext.Metadata && !statement.Tokens[0].Is("EXPLAIN") { // SHOW's described and real columns can differ, and it is free
 		result, err := s.server.Cache.Get(ctx, r.request)
 		if err != nil {
@@ -228,11 +248,7 @@ func (s *Session) inferRemote(ctx context.Context, statement *Statement, types [
 }
 
 func (s *Session) describeProbe(ctx context.Context, sql string) (*arrow.Schema, error) {
-	query, err := s.analyzeOne(sql, false)
-	if err != nil {
-		return nil, err
-	}
-	req, err := s.readRequest(ctx, query, nil)
+	req, err := s.requestFor(ctx, sql)
 	if err != nil {
 		return nil, err
 	}

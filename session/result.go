@@ -14,6 +14,7 @@ import (
 	"github.com/snowducks/snowducks/internal/column"
 	"github.com/snowducks/snowducks/internal/pgvalue"
 	"github.com/snowducks/snowducks/internal/sqlerr"
+	"github.com/snowducks/snowducks/sqltext"
 )
 
 // Result is a statement's answer.
@@ -113,7 +114,7 @@ func (r *Result) Close() {
 // sameColumns reports whether a client that expects one schema can decode rows of the other.
 func sameColumns(a, b *arrow.Schema) bool {
 	return a == b || b != nil && slices.EqualFunc(a.Fields(), b.Fields(), func(x, y arrow.Field) bool {
-		return x.Name == y.Name && pgvalue.TypeOf(x).OID == pgvalue.TypeOf(y).OID
+		return sqltext.SameColumnName(x.Name, y.Name) && pgvalue.TypeOf(x).OID == pgvalue.TypeOf(y).OID
 	})
 }
 

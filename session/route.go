@@ -61,9 +61,25 @@ type parseKey struct {
 // memoBytes bounds the text in a parseMemo, whose tokens take about ten times as much.
 const memoBytes = 256 << 10
 
+// Dialect returns how a client's text is read, given its database and standard_conforming_strings.
+func Dialect(database string, standardStrings bool) sqltext.Dialect {
+	switch local := database == LocalDatabase; {
+	case local && standardStrings:
+		return sqltext.Postgres
+	case local:
+		return sqltext.PostgresEscaped
+	case standardStrings:
+		return sqltext.SnowflakeStandard
+	}
+	return sqltext.Snowflake
+}
+
+// RunsLocally reports whether the statement goes to DuckDB in any database.
+func RunsLocally(ts sqltext.Tokens) bool { return namesSnowducks(ts) || pgcatalog.Concerns(ts) }
+
 // Parse splits and routes a client's text. With binds, $n is a parameter.
 func (s *Session) Parse(sql string, binds bool) ([]*Statement, error) {
-	key := parseKey{sql, s.dialect(), binds}
+	key := parseKey{sql, Dialect(s.database, s.settings.standardStrings), binds}
 	if statements, found := s.parsed.statements[key]; found {
 		return statements, nil
 	}
@@ -78,7 +94,7 @@ func (s *Session) Parse(sql string, binds bool) ([]*Statement, error) {
 	if dialect == sqltext.Snowflake && sqltext.IgnoresEscapes(sql) {
 		dialect = sqltext.SnowflakeStandard
 	}
-	texts, err := sqltext.Split(sql, dialect, func(ts sqltext.Tokens) bool { return namesSnowducks(ts) || pgcatalog.Concerns(ts) })
+	texts, err := sqltext.Split(sql, dialect, RunsLocally)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +135,8 @@ func (s *Session) route(text sqltext.Statement, binds bool) (*Statement, error) 
 		return statement, nil
 	}
 	statement.Statement, statement.place = text.Native(), inDuckDB
-	if !namesSnowducks(text.Tokens) && pgcatalog.Concerns(text.Tokens) && (s.database != LocalDatabase || text.Tokens[0].Is("SELECT", "WITH", "(")) {
+	ownSQL := s.database == LocalDatabase && (!text.Tokens[0].Is("SELECT", "WITH", "(") || s.asksDuckDBSetting(text.Tokens))
+	if !ownSQL && !namesSnowducks(text.Tokens) && pgcatalog.Concerns(text.Tokens) {
 		statement.place = inCatalog
 	}
 	if binds {

@@ -13,7 +13,6 @@ import (
 	"github.com/snowducks/snowducks/internal/param"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
-	"github.com/snowducks/snowducks/sqltext"
 	"github.com/snowducks/snowducks/warehouse"
 )
 
@@ -40,6 +39,7 @@ type Session struct {
 	usedRoles         map[string]bool
 	tx                transaction
 	pin               pin
+	previous          previous
 	local             *engine.Conn // nil until first used
 	localZone         *time.Location
 	localNotices      []*sqlerr.Error // raised by snowducks_query() while DuckDB ran
@@ -115,7 +115,7 @@ func (s *Session) Close() {
 func (s *Session) Reset() {
 	s.unpin()
 	s.closeLocal()
-	s.settings = s.startup
+	s.settings, s.previous = s.startup, previous{}
 	s.resetContext()
 }
 
@@ -269,15 +269,3 @@ func (s *Session) rows() limits.Rows {
 }
 
 func (s *Session) now() time.Time { return s.server.Cache.Now() }
-
-func (s *Session) dialect() sqltext.Dialect {
-	switch local := s.database == LocalDatabase; {
-	case local && s.settings.standardStrings:
-		return sqltext.Postgres
-	case local:
-		return sqltext.PostgresEscaped
-	case s.settings.standardStrings:
-		return sqltext.SnowflakeStandard
-	}
-	return sqltext.Snowflake
-}

@@ -175,6 +175,9 @@ func readSetConfig(statement *Statement) action {
 		return nil
 	}
 	name := strings.ToLower(ts[2].Value())
+	if name == "role" { // the catalog refuses it, and points to SET
+		return nil
+	}
 	set := assign("", ts[6].Is("TRUE"), map[string]*string{name: new(ts[4].Value())})
 	statement.schema = textSchema("set_config")
 	return func(s *Session, ctx context.Context, _ []param.Value) (*Result, error) {

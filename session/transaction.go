@@ -22,11 +22,12 @@ type transaction struct {
 	several       bool      // no block is open, but the round has several statements
 	atStart       *Settings // of the block, or else of the round
 	atCommit      *Settings // the settings without those of SET LOCAL; nil if there are none
+	roleAtStart   string
 	savepoints    []savepoint
 }
 
 type savepoint struct {
-	name               string
+	name, role         string
 	writes             int
 	settings, atCommit *Settings
 }
@@ -117,7 +118,7 @@ func begin(statement *Statement) action {
 var transactionSettings = []string{"transaction_isolation", "transaction_read_only"}
 
 func (s *Session) openTransaction(modes *Settings, prefix string) {
-	s.tx = transaction{open: true, inRounds: s.tx.inRounds, atStart: cmp.Or(s.tx.atStart, s.settings), atCommit: s.tx.atCommit}
+	s.tx = transaction{open: true, inRounds: s.tx.inRounds, atStart: cmp.Or(s.tx.atStart, s.settings), atCommit: s.tx.atCommit, roleAtStart: s.context.role}
 	s.takeModes(modes, prefix)
 }
 
@@ -143,6 +144,9 @@ func end(commit, chain bool) action {
 			}
 		}
 		err := s.finishWrites(ctx, result.Tag)
+		if s.tx.open && (result.Tag == "ROLLBACK" || err != nil) {
+			err = errors.Join(err, s.restoreRole(ctx, s.tx.roleAtStart))
+		}
 		ended, last := s.tx, s.settings
 		if s.settings = cmp.Or(ended.atStart, last); result.Tag == "COMMIT" && err == nil {
 			s.settings = cmp.Or(ended.atCommit, last)
@@ -188,7 +192,7 @@ func (s *Session) save(name string) error {
 	if len(s.tx.savepoints) == maxSavepoints {
 		return sqlerr.New(sqlerr.LimitExceeded, "a transaction is limited to %d savepoints", maxSavepoints).WithHint("RELEASE those that are not needed.")
 	}
-	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.tx.writes, s.settings, s.tx.atCommit})
+	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.context.role, s.tx.writes, s.settings, s.tx.atCommit})
 	return nil
 }
 
@@ -220,6 +224,9 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 		err = s.finishWrites(ctx, "ROLLBACK")
 	case point.writes < s.tx.writes, s.tx.local && s.tx.failed: // an error may have ended DuckDB's transaction
 		err = sqlerr.New(sqlerr.NotSupported, "only a whole transaction's writes can be rolled back").WithHint("Use ROLLBACK.")
+	}
+	if err == nil {
+		err = s.restoreRole(ctx, s.tx.savepoints[i].role)
 	}
 	if err == nil {
 		point := s.tx.savepoints[i]

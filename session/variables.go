@@ -2,16 +2,9 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/param"
-	"github.com/snowducks/snowducks/internal/pgvalue"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/sqltext"
 )
@@ -130,59 +123,4 @@ func readVariables(statement sqltext.Statement) (action, error) {
 		}
 		return nil
 	}), nil
-}
-
-// evaluate returns the one row of a query as literals.
-func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, err error) {
-	query, err := s.analyzeOne(sql, false)
-	if err != nil {
-		return nil, err
-	}
-	req, err := s.readRequest(ctx, query, nil)
-	if err != nil {
-		return nil, err
-	}
-	if req.Rows = 1; req.Mode == cache.Use && !s.server.Cache.Offline {
-		req.Mode = cache.Bypass
-	}
-	result, err := s.get(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	if result.Rows != 1 || result.More {
-		return nil, sqlerr.New("21000", "SET needs exactly one row of values")
-	}
-	for batch, err := range result.Batches() {
-		if err != nil {
-			return nil, err
-		}
-		for i, values := range batch.Columns() {
-			literals = append(literals, valueLiteral(result.Schema.Field(i), values))
-		}
-	}
-	return literals, nil
-}
-
-func valueLiteral(field arrow.Field, values arrow.Array) string {
-	if values.IsNull(0) {
-		return "NULL"
-	}
-	text := string(pgvalue.Text(field, values, time.UTC)(nil, 0))
-	quote := func(text string) string { return sqltext.QuoteString(text, sqltext.Snowflake) }
-	switch kind := pgvalue.ParamType(pgvalue.TypeOf(field).OID); kind {
-	case param.Int, param.Numeric:
-		return text
-	case param.Bool:
-		return fmt.Sprint(text == "t")
-	case param.Binary:
-		return "TO_BINARY(" + quote(strings.TrimPrefix(text, `\x`)) + ", 'HEX')"
-	case param.TimestampTZ:
-		return quote(text+":00") + "::TIMESTAMP_LTZ"
-	case param.Timestamp:
-		return quote(text) + "::TIMESTAMP_NTZ"
-	case param.Float, param.Date, param.Time:
-		return quote(text) + "::" + strings.ToUpper(string(kind))
-	}
-	return quote(text)
 }

@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"strconv"
+	"strings"
 
+	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/sqltext"
 )
@@ -24,31 +26,32 @@ func (s *Session) write(ctx context.Context, query *sqltext.Query, call *Call) (
 		s.noteRefusal(query.Text, err)
 		return nil, err
 	}
+	if query, err = s.withLastID(ctx, query); err != nil {
+		return nil, err
+	}
 	req := s.request(query, call.Params)
 	limit, named, _ := query.Limit(nil)
 	plan := s.rows().Plan(limit, named)
-	req.Rows = plan.Rows
+	req.Rows, req.AsWritten = plan.Rows, true
 	if s.tx.open || s.pin.lasting || query.CreatesTemporary() || query.NeedsSession {
-		if req.Pinned, err = s.sessionForRead(ctx, query); req.Pinned == nil && err == nil {
-			req.Pinned, err = s.pinned(ctx)
+		if err = s.readyPin(ctx); s.pinLostIdle() {
+			err = s.readyPin(ctx)
 		}
 		if err != nil {
 			return nil, err
 		}
+		req.Pinned = s.pin.session
 		defer func() { s.pin.drifted = s.pin.drifted || !isDML(query) }() // CREATE SCHEMA moves its session, and so may a script
 	}
-	if s.tx.open && (!s.tx.remote || s.tx.mayHaveEnded) {
-		if err := s.onPin(ctx, "BEGIN"); err != nil {
-			return nil, err
-		}
-		s.tx.remote = true
+	if err := s.checkSyntax(ctx, req); err != nil {
+		return nil, err
 	}
 	s.tx.mayHaveEnded = !isDML(query) // DDL commits in Snowflake, and what follows it must not run outside a transaction
 	written, err := s.logged(ctx, req, s.server.Cache.Write)
 	if err != nil {
 		return nil, err
 	}
-	if s.pin.noteLast(query, nil, req.Pinned != nil); s.tx.open {
+	if s.previous = (previous{id: written.QueryID}); s.tx.open {
 		s.tx.writes++
 	}
 	s.pin.lasting = s.pin.lasting || query.CreatesTemporary()
@@ -61,6 +64,29 @@ func (s *Session) write(ctx context.Context, query *sqltext.Query, call *Call) (
 		result.Tag = "CALL"
 	}
 	return result, s.judge(result, plan)
+}
+
+// readyPin gives the client a session of its own, and begins its transaction there.
+func (s *Session) readyPin(ctx context.Context) error {
+	if _, err := s.pinned(ctx); err != nil || !s.tx.open || s.tx.remote && !s.tx.mayHaveEnded {
+		return err
+	}
+	err := s.onPin(ctx, "BEGIN")
+	s.tx.remote = s.tx.remote || err == nil
+	return err
+}
+
+// checkSyntax spares the cache when a statement counts as a write only because it was mistyped.
+func (s *Session) checkSyntax(ctx context.Context, req *cache.Request) error {
+	if ts := req.Query.Tokens; isDML(req.Query) || objectKind(ts) != "" || ts[0].Is("GRANT", "REVOKE", "COMMENT", "CALL", "EXECUTE", "BEGIN", "DECLARE") {
+		return nil
+	}
+	_, err := s.server.Cache.Describe(ctx, req)
+	if err == nil || !strings.Contains(strings.ToLower(err.Error()), "syntax error") {
+		return nil
+	}
+	s.noteRefusal(req.Query.Text, err)
+	return err
 }
 
 // endRemote ends the warehouse's transaction. Its writes become visible only now, so a commit is itself a write.

@@ -84,7 +84,11 @@ func (q *Query) inspectCall(i int) {
 		ts.At(i-1).Is(".") && qualifier.Is("CORTEX", "INFORMATION_SCHEMA"):
 		q.Volatile = true
 	}
-	q.NeedsSession = q.NeedsSession || name == "LAST_QUERY_ID" || name == "LAST_TRANSACTION" || name == "RESULT_SCAN"
+	if name == "LAST_QUERY_ID" && q.runsAtOnce(i) {
+		q.lastIDs = append(q.lastIDs, i)
+	} else if name == "LAST_QUERY_ID" || name == "LAST_TRANSACTION" {
+		q.NeedsSession = true
+	}
 }
 
 func isUnseededSample(ts Tokens, i int) bool {

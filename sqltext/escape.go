@@ -51,10 +51,10 @@ func escapingCommand(ts Tokens) string {
 
 // isEscapingCall takes a function's name, and the tokens from its opening bracket on.
 func isEscapingCall(name string, ts Tokens) bool {
-	switch {
-	case name == "RESULT_SCAN":
+	switch name {
+	case "RESULT_SCAN":
 		return !isLastQueryID(ts.Inside(0))
-	case name == "IDENTIFIER":
+	case "IDENTIFIER":
 		return ts.At(ts.Skip(0)).Is("(")
 	}
 	return historyFunctions[name] || strings.HasPrefix(name, "SYSTEM$") && !readOnlySystemFunctions[name]

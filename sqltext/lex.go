@@ -59,7 +59,8 @@ func (l *lexer) markPath(token *Token) {
 	last := l.tokens.At(len(l.tokens) - 1)
 	switch {
 	case token.IsName():
-		l.inPath = last.Is(":") || l.inPath && last.Is(".")
+		afterKey := l.tokens.At(len(l.tokens)-2).Kind == String // as in the object {'at': current_date}
+		l.inPath = last.Is(":") && !afterKey || l.inPath && last.Is(".")
 		if l.inPath && token.Kind == Word {
 			token.Kind = PathKey
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -127,6 +128,14 @@ func castFor(value param.Value) string {
 		return casts[param.Float] // more than a NUMBER holds, NaN or Infinity
 	}
 	return "CAST(%s AS NUMBER(38," + strconv.Itoa(len(fraction)) + "))"
+}
+
+// writtenIn matches what changes from run to run in the text that the warehouse gets: a bind's scale, and a query id.
+var writtenIn = regexp.MustCompile(`(?i)\(38, ?\d+\)|'[0-9a-f-]{36}'`)
+
+// SameColumnName reports whether two runs of a statement gave a column the same name. An unaliased one is named after its text.
+func SameColumnName(a, b string) bool {
+	return a == b || writtenIn.ReplaceAllString(a, "") == writtenIn.ReplaceAllString(b, "")
 }
 
 func bindValue(value param.Value) param.Value {

@@ -15,9 +15,10 @@ type Query struct {
 	Tables       []string          // what it reads, as Snowflake names
 	TablesKnown  bool              // Tables is the whole list
 
-	limit  limitClause
-	places []placeholder
-	opaque bool
+	lastIDs []int // the calls of LAST_QUERY_ID that name the client's previous statement
+	limit   limitClause
+	places  []placeholder
+	opaque  bool
 }
 
 // Analyze reads a Snowflake statement. With binds, $n is a parameter unless it follows a dot.

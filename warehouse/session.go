@@ -36,6 +36,13 @@ func (s *Session) Close() {
 	s.release()
 }
 
+// Closed reports whether the session was closed, or found to be lost.
+func (s *Session) Closed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}
+
 func (s *Session) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

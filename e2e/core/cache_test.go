@@ -186,7 +186,9 @@ func TestModesAndTTL(t *testing.T) {
 func TestLeastRecentlyUsedGoFirst(t *testing.T) {
 	s := start(t, []string{"--max-disk", "120KB", "--max-memory", "200KB"})
 	c := s.Connect("snowflake")
-	sql := func(i int) string { return fmt.Sprintf("select md5(label || %d) as h from numbers order by n limit 1000", i) }
+	sql := func(i int) string {
+		return fmt.Sprintf("select md5(label || %d) as h from numbers order by n limit 1000", i)
+	}
 	first := c.WantOutcome(sql(0), "miss")
 	for i := 1; i < 8; i++ {
 		c.WantOutcome(sql(i), "miss")

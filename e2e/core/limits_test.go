@@ -52,7 +52,8 @@ func TestExactlyTheCapIsCompleteAndOneMoreIsCut(t *testing.T) {
 	if rows := c.WantOutcome("set snowducks.row_limit = 1001; "+over, "miss"); len(rows) != 1001 {
 		t.Fatal(len(rows))
 	}
-	c.WantError("reset all; "+over, "54000") // although the whole result is cached now
+	c.Rows("reset all")
+	c.WantError(over, "54000") // although the whole result is cached now
 	if rows := c.WantOutcome("set snowducks.on_limit = preview; "+over, "hit"); len(rows) != 1000 {
 		t.Fatal(len(rows))
 	}

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/snowducks/snowducks/internal/apptest"
@@ -52,7 +53,7 @@ func TestNobodyIsServedWhatAWriteCouldHaveChanged(t *testing.T) {
 func TestFillUnderWayDuringAWriteIsNotKept(t *testing.T) {
 	s := startWritable(t)
 	fetched, resume := make(chan struct{}), make(chan struct{})
-	s.OnStep.Store(new(func(name string) error {
+	s.OnStep.Store(new(func(name string) error { //nolint:unparam // the hook's signature
 		if name == "sync" {
 			s.OnStep.Store(nil)
 			close(fetched)
@@ -118,12 +119,30 @@ func TestTemporaryTableKeepsToItsOwnSession(t *testing.T) {
 	c.WantOutcome("select a from t", "hit")
 }
 
-func TestLastQueryIDNamesTheClientsOwnWholeStatement(t *testing.T) {
-	s := start(t, nil)
-	c := s.Connect("snowflake", "application_name=psql")
-	for range 2 { // a miss and a hit, both cut
-		c.Rows("select n from numbers")
-		s.Connect("snowflake").Rows("select label from numbers limit 3")
-		c.Want("select count(*) from table(result_scan(last_query_id()))", "2500")
+func TestReadsOnAPinnedSessionAreCapped(t *testing.T) {
+	s := startWritable(t)
+	s.Connect("snowflake").WantError("create temporary table u (a int); select n from numbers", "54000")
+	if last := lastExecuted(s.Sim); !strings.HasSuffix(last, "LIMIT 1001") {
+		t.Fatal(last)
 	}
+}
+
+func TestMistypedStatementLeavesTheCacheAlone(t *testing.T) {
+	s := startWritable(t)
+	c := s.Connect("snowflake")
+	c.WantOutcome("select a from total", "miss")
+	c.WantError("selec a from total", "42000")
+	c.WantOutcome("select a from total", "hit")
+}
+
+func TestSessionLostBetweenTransactionsIsReplaced(t *testing.T) {
+	s := startWritable(t)
+	c := s.Connect("snowflake")
+	c.Rows("begin; insert into t values (10); commit")
+	s.Sim.ExpireSessions()
+	c.Rows("begin; insert into t values (100); commit")
+	c.Rows("begin; insert into t values (1000)")
+	s.Sim.ExpireSessions()
+	c.WantError("insert into t values (5)", "08006") // here something was lost
+	c.Want("rollback; select a from total", "111")
 }

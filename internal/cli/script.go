@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snowducks/snowducks/engine/pgcatalog"
 	"github.com/snowducks/snowducks/internal/cli/render"
 	"github.com/snowducks/snowducks/session"
 	"github.com/snowducks/snowducks/sqltext"
@@ -25,7 +24,8 @@ type runner func(sqltext.Statement) error
 
 // each runs the last statement in its own way, and says where a statement failed.
 func (c *Client) each(script string, earlier, last runner) error {
-	statements, err := sqltext.Split(script, c.dialect(), runsLocally)
+	dialect := session.Dialect(c.config.Database, c.conn.ParameterStatus("standard_conforming_strings") == "on")
+	statements, err := sqltext.Split(script, dialect, session.RunsLocally)
 	if err != nil {
 		return err
 	}
@@ -42,29 +42,6 @@ func (c *Client) each(script string, earlier, last runner) error {
 		}
 	}
 	return err
-}
-
-// dialect is how the server reads this connection's text.
-func (c *Client) dialect() sqltext.Dialect {
-	switch local, standard := c.config.Database == session.LocalDatabase, c.conn.ParameterStatus("standard_conforming_strings") == "on"; {
-	case local && standard:
-		return sqltext.Postgres
-	case local:
-		return sqltext.PostgresEscaped
-	case standard:
-		return sqltext.SnowflakeStandard
-	}
-	return sqltext.Snowflake
-}
-
-// runsLocally reports whether the server gives the statement to DuckDB in any database.
-func runsLocally(ts sqltext.Tokens) bool {
-	for i := range ts {
-		if ts.Match(i, "snowducks_query", "(") || ts.Match(i, "snowducks", ".") && session.Views[ts.At(i+2).PostgresName()] != nil && !ts.At(i+3).Is(".") {
-			return !ts.At(i - 1).Is(".")
-		}
-	}
-	return pgcatalog.Concerns(ts)
 }
 
 func (c *Client) printer(ctx context.Context, to io.Writer, format render.Format) runner {
