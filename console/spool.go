@@ -68,11 +68,14 @@ func (s *spool) close() {
 // fill reads until it has that many rows. It closes the result if that ends first, for whatever reason.
 func (s *spool) fill(ctx context.Context, rows int64) {
 	for count, ended, _ := s.state(); count < rows && !ended; count, ended, _ = s.state() {
-		batch, err, more := s.next()
-		if more && err == nil {
-			err = cmp.Or(ctx.Err(), s.add(batch))
-		}
-		if !more || err != nil {
+		err := sqlerr.Contain(func() error {
+			batch, err, more := s.next()
+			if ended = !more; ended || err != nil {
+				return err
+			}
+			return cmp.Or(ctx.Err(), s.add(batch))
+		})
+		if ended || err != nil {
 			s.finish(err)
 		}
 	}
@@ -98,7 +101,7 @@ func (s *spool) add(batch arrow.RecordBatch) error {
 }
 
 func (s *spool) finish(err error) {
-	s.stop()
+	cleanUp(s.stop)
 	s.change(func() { s.ended, s.err = true, err })
 }
 

@@ -82,10 +82,13 @@ func (c *Console) end(t *tab) {
 	t.stop()
 	c.closing.Go(func() {
 		t.turn <- nothing{}
-		t.session.Close()
+		cleanUp(t.session.Close)
 		t.show(nil)
 	})
 }
+
+// cleanUp closes something on a goroutine that may not be a request's, where a panic would end the server.
+func cleanUp(end func()) { _ = sqlerr.Contain(func() error { end(); return nil }) }
 
 // take waits for the session, until ctx ends.
 func (t *tab) take(ctx context.Context) error {

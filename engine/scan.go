@@ -76,11 +76,14 @@ func (r *run) startScan(a arguments, schema *arrow.Schema, preview bool) *scanne
 	s := &scanner{in: r.in, schema: schema, fetched: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancel(r.ctx)
 	if r.mode == fetchInScan {
-		context.AfterFunc(s.ctx, r.end)
+		context.AfterFunc(s.ctx, func() { _ = sqlerr.Contain(func() error { r.end(); return nil }) })
 	}
 	go func() {
 		defer close(s.fetched)
-		s.file, s.failure = r.fetchLate(s.ctx, a, schema, preview)
+		s.failure = sqlerr.Contain(func() (err error) {
+			s.file, err = r.fetchLate(s.ctx, a, schema, preview)
+			return err
+		})
 	}()
 	return s
 }

@@ -191,6 +191,14 @@ func TestCancelAbortsTheFetch(t *testing.T) {
 	f.expectFetches(0)
 }
 
+func TestAPanicInALateFetchFailsItsStatement(t *testing.T) {
+	f := newFixture(t)
+	f.cache.beforeFetch = func(context.Context) error { panic("broken") }
+	f.expect("PIVOT SMALL ON n", sqlerr.Internal)
+	f.cache.beforeFetch = nil
+	f.expect("SELECT count(*) > 0 FROM SMALL", "true")
+}
+
 func TestOpenResultsOutliveEvictionAndOtherStatements(t *testing.T) {
 	f := newFixture(t)
 	const source = "snowducks_query('FROM range(2000000)', row_limit := -1)"

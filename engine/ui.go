@@ -147,7 +147,7 @@ func (u *ui) forget(id uint64) {
 	u.mu.Unlock()
 	if c != nil {
 		c.idle.Stop()
-		c.run.end()
+		_ = sqlerr.Contain(func() error { c.run.end(); return nil }) // a timer may be the caller
 	}
 }
 

@@ -109,6 +109,15 @@ func TestOutlastsTheWarehouse(t *testing.T) {
 	b.expect("SELECT datname FROM pg_database ORDER BY 1", "local; snowflake")
 }
 
+func TestAPanicInAListingFailsItsStatement(t *testing.T) {
+	b, _ := browseShop(t)
+	b.expect("SELECT viewname FROM pg_views WHERE schemaname = 'SALES'", "TOTALS")
+	broken := b
+	broken.client.Source = pgcatalog.Snowflake(func(context.Context, string) (array.RecordReader, error) { panic("broken") })
+	broken.expect(columnsOf+"relname = 'totals'", "!XX000")
+	b.expect(columnsOf+"relname = 'totals'", "PRICE")
+}
+
 func TestClientsSeeOnlyTheirOwn(t *testing.T) {
 	b, _ := browseShop(t)
 	var group sync.WaitGroup

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snowducks/snowducks/internal/column"
@@ -19,8 +18,8 @@ import (
 
 const (
 	showCap     = 10_000 // SHOW stops at this many rows, or fails beyond it
-	showsAtOnce = 4
-	fewTables   = 3 // beyond these, one SHOW for the schema is quicker than one for each table
+	showsAtOnce = 16     // they share one login
+	fewTables   = 3      // beyond these, one SHOW for the schema is quicker than one for each table
 )
 
 // Snowflake lists a warehouse with SHOW commands, which need no running warehouse.
@@ -104,39 +103,14 @@ func (s showSource) showColumns(ctx context.Context, in string) ([]attribute, er
 		if _, seen := types[spelling]; !seen {
 			var t struct {
 				Type             string
-				Precision, Scale int32
+				Precision, Scale int
 			}
 			_ = json.Unmarshal([]byte(spelling), &t) // what cannot be read is text
-			types[spelling] = pgvalue.TypeOf(fieldOf(t.Type, t.Precision, t.Scale))
+			types[spelling] = pgvalue.TypeOf(column.OfSnowflake("", t.Type, t.Precision, t.Scale))
 		}
 		a.wire = types[spelling]
 		return a
 	})
-}
-
-var plainTypes = map[string]arrow.DataType{
-	"REAL": arrow.PrimitiveTypes.Float64, "BOOLEAN": arrow.FixedWidthTypes.Boolean, "BINARY": arrow.BinaryTypes.Binary,
-	"DATE": arrow.FixedWidthTypes.Date32, "TIME": arrow.FixedWidthTypes.Time64us,
-	"TIMESTAMP_NTZ": column.Timestamp, "TIMESTAMP_LTZ": column.TimestampTZ, "TIMESTAMP_TZ": column.TimestampTZ,
-}
-
-var jsonTypes = setOf("VARIANT OBJECT ARRAY MAP GEOGRAPHY GEOMETRY VECTOR")
-
-// fieldOf returns the field that the warehouse driver delivers a column of this type in.
-func fieldOf(kind string, precision, scale int32) arrow.Field {
-	switch {
-	case kind == "FIXED" && precision <= 18 && scale == 0:
-		return arrow.Field{Type: arrow.PrimitiveTypes.Int64}
-	case kind == "FIXED":
-		return arrow.Field{Type: &arrow.Decimal128Type{Precision: precision, Scale: scale}}
-	case kind == "DECFLOAT":
-		return column.Marked("", column.Numeric)
-	case jsonTypes[kind]:
-		return column.Marked("", column.JSON)
-	case plainTypes[kind] != nil:
-		return arrow.Field{Type: plainTypes[kind]}
-	}
-	return arrow.Field{Type: arrow.BinaryTypes.String}
 }
 
 // isRefusal reports whether Snowflake answered, but would not list this: it is gone, broken or too long.
@@ -159,11 +133,13 @@ func gather[K, T any](ctx context.Context, keys []K, list func(context.Context, 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(showsAtOnce)
 	for i, key := range keys {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				lists[i], err = list(ctx, key)
-			}
-			return err
+		group.Go(func() error {
+			return sqlerr.Contain(func() (err error) {
+				if err = ctx.Err(); err == nil {
+					lists[i], err = list(ctx, key)
+				}
+				return err
+			})
 		})
 	}
 	err := group.Wait()

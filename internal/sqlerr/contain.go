@@ -1,0 +1,19 @@
+package sqlerr
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+)
+
+// Contain makes a panic the failure of this work alone, for a goroutine that no connection's guard reaches.
+// The cause may hold anything, so only the default logger gets it.
+func Contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("work ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = New(Internal, "internal error; the server's log has the details")
+		}
+	}()
+	return work()
+}
