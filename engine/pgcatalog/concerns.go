@@ -36,6 +36,7 @@ func lower(t sqltext.Token) string {
 
 // Concerns reports whether a statement, lexed in any dialect, is for the Postgres catalog: it names pg_catalog or reads one of
 // its relations, reads an information_schema with no database before it, or calls Postgres's information functions on no table.
+// A cast such as ::regclass counts as one of those calls.
 func Concerns(tokens sqltext.Tokens) bool {
 	var s survey
 	s.walk(tokens, true, false)
@@ -59,6 +60,8 @@ func (s *survey) walk(ts sqltext.Tokens, inQuery, inFrom bool) {
 		case token.Is("(", "[", "{"):
 			s.walk(ts.Inside(i), false, isTable)
 		case last.Is("."):
+		case last.Is("::") && token.Is("REGCLASS", "REGTYPE", "REGNAMESPACE", "REGROLE"):
+			s.postgresCall = true
 		case token.Is("SELECT", "VALUES", "WITH", "WHERE", "GROUP", "ORDER", "HAVING", "QUALIFY", "WINDOW"):
 			inQuery, inFrom = inQuery || token.Is("SELECT"), inFrom && i > 0 && token.Is("WITH")
 		case token.Is("FROM"):
