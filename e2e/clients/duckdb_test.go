@@ -3,6 +3,7 @@ package clients
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,7 @@ func TestWrappersAreServedFromTheInnerQuerysEntry(t *testing.T) {
 			}
 		}
 	}
+	c.Want(`SELECT "LOUD" FROM (`+inner+`) AS __unnamed_subquery ;`, "ITEM 1", "ITEM 2") // with pg_use_text_protocol
 	c.WantOutcome(inner, "hit")
 	if got := server.Sim.Count("execute"); got != 1 {
 		t.Errorf("%d fetches", got)
@@ -64,6 +66,36 @@ func TestWrappersAreServedFromTheInnerQuerysEntry(t *testing.T) {
 	}
 	c.WantError(`COPY (SELECT "A" FROM (select 1 a -- note) AS wrapped) TO STDOUT (FORMAT "binary")`, "42601", "comment")
 	c.WantError(`COPY (SELECT "NAME" FROM (select * from items) AS wrapped) TO STDOUT (FORMAT "binary")`, "54000")
+}
+
+// The extension lists an attached database with one message, which opens a transaction and has five queries.
+func TestAttachListsTheCatalogInOneMessage(t *testing.T) {
+	t.Parallel()
+	server := start(t)
+	c := server.Connect("snowflake")
+	results, err := c.PgConn().Exec(t.Context(), `begin transaction isolation level repeatable read read only;
+		select nspname from pg_namespace order by oid;
+		select relname, relpages, attname, typname, attnum, attnotnull as notnull, null key_id, null key_columns, note.description
+			from pg_class join pg_attribute on attrelid = pg_class.oid join pg_type on pg_type.oid = atttypid
+			left join pg_description note on note.objoid = pg_class.oid and note.objsubid = attnum where attnum > 0 and relkind in ('r', 'v')
+		union all select relname, null relpages, null attname, null, null attnum, null as notnull, pg_constraint.oid, conkey, null
+			from pg_class join pg_constraint on conrelid = pg_class.oid where contype in ('p', 'u') order by relname, attnum, key_id;
+		select typname, enumlabel from pg_enum join pg_type t on t.oid = enumtypid order by enumtypid, enumsortorder;
+		select t.typname as type, attname, part.typname from pg_type t join pg_class c on c.oid = t.typrelid
+			join pg_attribute on attrelid = t.typrelid join pg_type part on part.oid = atttypid where t.typtype = 'c' and not attisdropped;
+		select pg_namespace.oid, tablename, indexname from pg_indexes join pg_namespace on nspname = schemaname;`).ReadAll()
+	if err != nil || len(results) != 6 {
+		t.Fatalf("got %d results, %v", len(results), err)
+	}
+	for i, want := range []string{"[]", "[TPCH]", "[NOTES 0 ID int8 1 f   ] [NOTES 0 BODY text 2 f   ]", "[]", "[]", "[]"} {
+		if got := fmt.Sprintf("%s", results[i].Rows); !strings.Contains(got, want) {
+			t.Errorf("result %d lacks %s: %.300s", i, want, got)
+		}
+	}
+	c.Want("select pg_is_in_recovery(), pg_export_snapshot(), (select count(*) from pg_stat_wal_receiver)", "f|NULL|0")
+	c.Rows("commit")
+	c.Want("select max(relpages) from pg_class", "0") // with pages, it would scan in parallel by ctid
+	wantNoExecute(t, server.Sim)
 }
 
 func TestAttachedTablesKeepBackslashesInFilters(t *testing.T) {

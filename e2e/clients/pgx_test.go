@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,9 +50,45 @@ func TestPgx(t *testing.T) {
 	want(t, c, "item 3", "select t.$2 from (select id, name from items) t where t.$1 = $1", 3)
 	want(t, c, 5, "select id from items where name = 'item ' || $1", 5)
 
+	pgxCursor(t, c)
+
 	local := server.Connect("local")
 	local.Rows(itemsInDuckDB)
 	pgxItems(t, local)
+}
+
+func pgxCursor(t *testing.T, c *apptest.Client) {
+	c.Rows("begin; declare pages cursor for select id from items order by id limit 2500")
+	for page, size := range []int{1000, 1000, 500, 0} {
+		rows, _ := c.Query(t.Context(), "fetch 1000 from pages")
+		ids, err := pgx.CollectRows(rows, pgx.RowTo[int])
+		if err != nil || len(ids) != size {
+			t.Fatalf("page %d has %d rows, %v", page, len(ids), err)
+		}
+		for i, id := range ids {
+			if id != 1000*page+i+1 {
+				t.Fatalf("row %d of page %d is %d", i, page, id)
+			}
+		}
+	}
+	c.Rows("commit")
+}
+
+func TestCopyOfATable(t *testing.T) {
+	t.Parallel()
+	c := start(t).Connect("snowflake")
+	for sql, want := range map[string]string{
+		"copy nation to stdout":                           "7\tGERMANY\n",
+		"copy tpch.nation to stdout (format csv, header)": "N_NATIONKEY,N_NAME\n7,GERMANY\n",
+		"copy kinds (label, money) to stdout csv":         "naïve ❄,-1234.50\n,\n",
+		"copy nation to stdout (format binary)": "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00" + // no flags or extension
+			"\x00\x02" + "\x00\x00\x00\x0a\x00\x01\x00\x00\x00\x00\x00\x00\x00\x07" + "\x00\x00\x00\x07GERMANY" + "\xff\xff",
+	} {
+		var got strings.Builder
+		if _, err := c.PgConn().CopyTo(t.Context(), &got, sql); err != nil || got.String() != want {
+			t.Errorf("%s: got %q, %v", sql, got.String(), err)
+		}
+	}
 }
 
 func pgxItems(t *testing.T, c *apptest.Client) {

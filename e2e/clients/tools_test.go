@@ -12,7 +12,9 @@ var toolQueries = map[string][][2]string{
 		{`show search_path`, "public"},
 		{`select d.oid, d.* from pg_catalog.pg_database d where 1 = 1 and datallowconn and not datistemplate or d.datname = 'snowflake' order by d.datname`, "DEMO"},
 		{`select * from pg_catalog.pg_settings where name = 'standard_conforming_strings'`, "off"},
-		{`select string_agg(word, ',') from pg_catalog.pg_get_keywords() where word <> all ('{a,abs}'::text[])`, ""},
+		{`select string_agg(word, ',') from pg_catalog.pg_get_keywords() where word <> all ('{a,end-exec,"null"}'::text[])`, "qualify"},
+		{`select reset_val from pg_settings where name = 'search_path'`, "public"},
+		{`select 'items'::regclass::text`, "ITEMS"},
 		{`select s.oid, s.*, d.description from pg_catalog.pg_namespace s
 			left outer join pg_catalog.pg_description d on d.objoid = s.oid and d.objsubid = 0 and d.classoid = 'pg_namespace'::regclass order by nspname`, "TPCH"},
 		{`select t.oid, t.*, c.relkind, format_type(nullif(t.typbasetype, 0), t.typtypmod) as base from pg_catalog.pg_type t
@@ -48,6 +50,7 @@ var toolQueries = map[string][][2]string{
 		{`set DateStyle = ISO; set client_min_messages = notice;
 			select set_config('bytea_output', 'hex', false) from pg_show_all_settings() where name = 'bytea_output'; set client_encoding = 'utf-8'; select version()`, "PostgreSQL 15"},
 		{`select d.oid, d.datname, pg_encoding_to_char(d.encoding), has_database_privilege(d.oid, 'CREATE') from pg_catalog.pg_database d where d.datname = current_database()`, "UTF8"},
+		{`select case when usesuper and pg_catalog.pg_is_in_recovery() then pg_is_wal_replay_paused() else false end from pg_catalog.pg_user where usename = current_user`, "f"},
 		{`select gss_authenticated, encrypted from pg_catalog.pg_stat_gssapi where pid = pg_backend_pid()`, ""},
 		{`select r.rolname, case when r.rolsuper then true else r.rolcreatedb end, 'pg_signal_backend' = any(array(
 			with recursive mine as (select oid from pg_roles where rolname = current_user union all select m.roleid from mine join pg_auth_members m on m.member = mine.oid)

@@ -20,6 +20,10 @@ fetch 1249 from pages;
 fetch 1250 from pages \gset
 \set check 1 / case when :last = 2500 then 1 else 0 end
 end;'
+  for mode in simple extended prepared; do
+    if said=$(pgbench "$DATABASE_URL" --no-vacuum --protocol=$mode --transactions=1 --file=- <<<'select * from missing;' 2>&1); then exit 1; fi
+    grep "'MISSING' does not exist" <<<"$said"
+  done
 }
 
 "$1"
