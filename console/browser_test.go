@@ -88,6 +88,17 @@ func TestInABrowser(t *testing.T) {
 		want(t, p.eval(`[window.ran ?? 0, document.querySelectorAll("body script, main img, dialog img").length]`), "[0 0]")
 		p.press(kb.Escape)
 	})
+	step("a histogram is drawn to scale", func(t *testing.T, p *page) {
+		p.paste("SELECT unnest([1, 1, 1, 1, 2, 4, 4]) AS n")
+		p.see(".foot span", "|1|4|")
+		want(t, p.eval(`[...document.querySelectorAll(".histogram rect")].map(bar => bar.getBBox().height)`), "[30 7.5 0 15]")
+	})
+	step("the theme switches", func(t *testing.T, p *page) {
+		const isDark = `getComputedStyle(document.documentElement).backgroundColor.match(/\d+/g).every(part => part < 64)`
+		want(t, p.eval(isDark), "false")
+		p.click("#theme")
+		want(t, p.eval(isDark), "true")
+	})
 	step("a million rows scroll by keyboard", func(t *testing.T, p *page) {
 		p.paste("SELECT 'r' || range FROM range(1000000)")
 		p.see(".size", "1,000,000 rows")

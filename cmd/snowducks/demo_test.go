@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/http/cookiejar"
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/snowducks/snowducks/internal/apptest"
+)
+
+func TestTheDemoOpensWithRows(t *testing.T) {
+	t.Parallel()
+	sh := &shell{T: t, Server: apptest.New(t, nil), dir: t.TempDir()}
+	demo := sh.start("demo", "--listen", "127.0.0.1:0", "--console", "127.0.0.1:0")
+	demo.await("#token=")
+	link := regexp.MustCompile(`console: (\S+)/#token=(\S+)`).FindStringSubmatch(demo.said())
+	jar, err := cookiejar.New(nil)
+	sh.must(err)
+	post := func(path string, body map[string]any, into any) {
+		text, err := json.Marshal(body)
+		sh.must(err)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, link[1]+"/api/"+path, bytes.NewReader(text))
+		sh.must(err)
+		request.Header.Set("Origin", link[1])
+		response, err := (&http.Client{Jar: jar}).Do(request)
+		sh.must(err)
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			t.Fatalf("%s: %s", path, response.Status)
+		}
+		sh.must(json.NewDecoder(response.Body).Decode(into))
+	}
+
+	var page struct {
+		Tab, Example string
+		Rows         [][]string
+	}
+	post("login", map[string]any{"token": link[2]}, &page)
+	post("open", nil, &page)
+	post("query?tab="+page.Tab, map[string]any{"sequence": 1, "text": page.Example, "cursor": len(page.Example), "asked": true}, &page)
+	if len(page.Rows) != 7*5 || page.Rows[0][0] != "1992" || page.Rows[0][1] != "1-URGENT" { // TPC-H's years and priorities
+		t.Errorf("the example gave %v", page.Rows)
+	}
+	sh.must(demo.cmd.Process.Signal(os.Interrupt))
+	demo.exits(0)
+}
