@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -103,7 +104,7 @@ func TestModel(t *testing.T) {
 		for table := range modelTables {
 			must(t, sim.Exec(fmt.Sprintf("%s; CREATE VIEW view%d AS SELECT * FROM t%[2]d", rewrite(table, 0), table)))
 		}
-		m.server = apptest.New(t, sim, "--catalog", location, "--allow-writes", "--row-limit", fmt.Sprint(modelCap), "--max-disk", "16KiB", "--recheck", modelRecheck.String())
+		m.server = apptest.New(t, sim, "--catalog", location, "--allow-writes", "--row-limit", fmt.Sprint(modelCap), "--max-disk", "10KiB", "--recheck", modelRecheck.String())
 		step := func(name string) error {
 			if m.failing.Load() == name {
 				return syscall.EIO
@@ -112,12 +113,16 @@ func TestModel(t *testing.T) {
 		}
 		m.server.OnStep.Store(&step)
 		m.restart()
-		for range operations {
+		unseen := func() []string {
+			return slices.DeleteFunc([]string{"hit", "miss", "eviction", "write", "restart"}, func(event string) bool { return m.seen[event] > 0 })
+		}
+		for i := 0; i < operations || len(unseen()) > 0 && i < 3000; i++ { // a short run may not have drawn a rare event yet
 			m.operate()
 		}
+		m.clearDamaged()
 		store{m.server.Home, location}.checkClean(t, m.clients[0])
-		if t.Logf("seed %d: %v", seed, m.seen); m.seen["hit"] == 0 || m.seen["miss"] == 0 {
-			t.Fatal("the run proves nothing")
+		if t.Logf("seed %d: %v", seed, m.seen); len(unseen()) > 0 {
+			t.Fatalf("the run proves nothing about %q", unseen())
 		}
 	})
 }
@@ -159,6 +164,7 @@ func (m *model) operate() {
 		next.versions[table]++
 		m.clients[role].Rows(rewrite(table, next.versions[table]))
 		m.history = []state{next}
+		m.seen["write"]++
 	case n < 178 && len(m.restore) == 0:
 		next.revoked[role][table], m.restore[[2]int{role, table}] = true, m.server.Sim.Revoke(modelRoles[role], fmt.Sprint("t", table))
 		m.enter(next)
@@ -179,6 +185,7 @@ func (m *model) operate() {
 		m.server.Sim.ExpireSessions()
 	default:
 		m.restart()
+		m.seen["restart"]++
 	}
 }
 
@@ -194,6 +201,17 @@ func (m *model) manage(c *apptest.Client) {
 	}
 }
 
+// clearDamaged drops the entries whose files manage has deleted. The server notices that only on reading one.
+func (m *model) clearDamaged() {
+	entries, err := m.server.Sessions.Cache.Catalog.Entries(m.t.Context())
+	must(m.t, err)
+	for _, e := range entries {
+		if _, err := os.Stat(filepath.Join(store{home: m.server.Home}.data(), e.File.Path)); err != nil {
+			m.clients[0].Rows("CALL snowducks.clear('" + e.Hash + "')")
+		}
+	}
+}
+
 func (m *model) ask(role, table int, failing string) {
 	q := question{
 		role: role, table: table, other: choose(m, table, table, table, 0), from: choose(m, 0, 0, 0, 15), limit: choose(m, 0, 0, 1, 10, modelCap, 30),
@@ -203,7 +221,7 @@ func (m *model) ask(role, table int, failing string) {
 	c := m.clients[role]
 	c.Rows(fmt.Sprintf("SET snowducks.cache = '%s'; SET snowducks.ttl = '%s'; SET snowducks.on_limit = '%s'", q.mode, q.ttl, map[bool]string{true: "preview", false: "error"}[q.preview]))
 	m.failing.Store(failing)
-	asked := m.now()
+	asked, entries := m.now(), m.server.Sessions.Cache.Stats().Entries
 	got, err := c.Try(q.sql())
 	m.failing.Store("")
 	outcome, reason := c.Last("outcome"), c.Last("reason")
@@ -232,6 +250,9 @@ func (m *model) ask(role, table int, failing string) {
 		bound = q.ttl
 	}
 	m.seen[outcome]++
+	if err == nil && reason == "not cached" && failing == "" && m.server.Sessions.Cache.Stats().Entries <= entries { // the new entry took another's room
+		m.seen["eviction"]++
+	}
 	for age, s := range slices.Backward(m.history) {
 		if (s.until.IsZero() || asked.Sub(s.until) < bound) && slices.Equal(got, s.answer(q)) {
 			if age < len(m.history)-1 {

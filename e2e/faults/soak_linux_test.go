@@ -20,7 +20,7 @@ var slack = map[string]float64{
 	"go_memstats_heap_alloc_bytes":  24 << 20,
 	"go_goroutines":                 15,
 	"process_open_fds":              12,
-	catalogBytes:                    1 << 20,
+	catalogBytes:                    5 << 20, // the WAL reaches 4 MiB before SQLite reuses it
 }
 
 func TestSoak(t *testing.T) {
@@ -45,9 +45,13 @@ func TestSoak(t *testing.T) {
 				series[name] = append(series[name], figure(t, text, name))
 			}
 		}
-		info, err := os.Stat(home.Folder(p.home).Catalog())
-		must(t, err)
-		series[catalogBytes] = append(series[catalogBytes], float64(info.Size()))
+		var size int64
+		for _, suffix := range []string{"", "-wal"} {
+			info, err := os.Stat(home.Folder(p.home).Catalog() + suffix)
+			must(t, err)
+			size += info.Size()
+		}
+		series[catalogBytes] = append(series[catalogBytes], float64(size))
 	}
 	stop()
 
