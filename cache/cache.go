@@ -6,9 +6,7 @@ package cache
 import (
 	"container/list"
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -127,14 +125,12 @@ func (c *Cache) report(task string, err error) {
 }
 
 // contain makes a panic the failure of this work alone. No connection's own guard reaches the cache's goroutines.
-func contain[T any](c *Cache, work func() (T, error)) (_ T, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.Log.Error("the cache's work ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			err = sqlerr.New(sqlerr.Internal, "internal error; the server's log has the details")
-		}
-	}()
-	return work()
+func contain[T any](c *Cache, work func() (T, error)) (value T, err error) {
+	err = sqlerr.Contain(c.Log, func() (err error) {
+		value, err = work()
+		return err
+	})
+	return value, err
 }
 
 // share runs work once for all who ask for it under one name at one time. A caller that leaves does not stop it.

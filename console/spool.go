@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"log/slog"
 	"math"
 	"os"
 	"sort"
@@ -68,7 +69,7 @@ func (s *spool) close() {
 // fill reads until it has that many rows. It closes the result if that ends first, for whatever reason.
 func (s *spool) fill(ctx context.Context, rows int64) {
 	for count, ended, _ := s.state(); count < rows && !ended; count, ended, _ = s.state() {
-		err := sqlerr.Contain(func() error {
+		err := sqlerr.Contain(slog.Default(), func() error {
 			batch, err, more := s.next()
 			if ended = !more; ended || err != nil {
 				return err

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"crypto/rand"
+	"log/slog"
 	"net/http"
 	"sync"
 
@@ -88,7 +89,7 @@ func (c *Console) end(t *tab) {
 }
 
 // cleanUp closes something on a goroutine that may not be a request's, where a panic would end the server.
-func cleanUp(end func()) { _ = sqlerr.Contain(func() error { end(); return nil }) }
+func cleanUp(end func()) { _ = sqlerr.Contain(slog.Default(), func() error { end(); return nil }) }
 
 // take waits for the session, until ctx ends.
 func (t *tab) take(ctx context.Context) error {

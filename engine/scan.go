@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -76,11 +77,11 @@ func (r *run) startScan(a arguments, schema *arrow.Schema, preview bool) *scanne
 	s := &scanner{in: r.in, schema: schema, fetched: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancel(r.ctx)
 	if r.mode == fetchInScan {
-		context.AfterFunc(s.ctx, func() { _ = sqlerr.Contain(func() error { r.end(); return nil }) })
+		context.AfterFunc(s.ctx, func() { _ = sqlerr.Contain(slog.Default(), func() error { r.end(); return nil }) })
 	}
 	go func() {
 		defer close(s.fetched)
-		s.failure = sqlerr.Contain(func() (err error) {
+		s.failure = sqlerr.Contain(slog.Default(), func() (err error) {
 			s.file, err = r.fetchLate(s.ctx, a, schema, preview)
 			return err
 		})

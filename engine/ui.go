@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
 	"os"
@@ -147,7 +148,7 @@ func (u *ui) forget(id uint64) {
 	u.mu.Unlock()
 	if c != nil {
 		c.idle.Stop()
-		_ = sqlerr.Contain(func() error { c.run.end(); return nil }) // a timer may be the caller
+		_ = sqlerr.Contain(slog.Default(), func() error { c.run.end(); return nil }) // a timer may be the caller
 	}
 }
 

@@ -3,11 +3,10 @@ package proxy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
-	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -46,7 +45,7 @@ func newConn(server *Server, raw net.Conn) *conn {
 
 func (c *conn) serve() {
 	defer c.socket.close()
-	err := c.contain(func() error {
+	err := sqlerr.Contain(c.server.Log, func() error {
 		if err := c.start(); err != nil {
 			return err
 		}
@@ -57,24 +56,13 @@ func (c *conn) serve() {
 		_ = c.socket.flush()
 	}
 	if c.session != nil {
-		_ = c.contain(func() error {
+		_ = sqlerr.Contain(c.server.Log, func() error {
 			c.portals.clear()
 			c.cursors.clear()
 			c.session.Close()
 			return nil
 		})
 	}
-}
-
-// contain makes a panic the end of this connection only.
-func (c *conn) contain(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.server.Log.Error("a connection ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			err = sqlerr.New(sqlerr.Internal, "internal error; the server's log has the details")
-		}
-	}()
-	return work()
 }
 
 func (c *conn) receive() (pgproto3.FrontendMessage, error) {
@@ -191,6 +179,9 @@ func (c *conn) simpleQuery(ctx context.Context, sql string) error {
 	if err != nil {
 		return err
 	}
+	if c.wrapsUnbound(sql) {
+		return sqlerr.New(sqlerr.UnknownParameter, "there is no parameter $1").WithHint("A simple query has no parameters. Write the values into the SQL.")
+	}
 	statements, err := c.session.Parse(sql, false)
 	if err != nil {
 		return err
@@ -207,6 +198,13 @@ func (c *conn) simpleQuery(ctx context.Context, sql string) error {
 		}
 	}
 	return nil
+}
+
+// wrapsUnbound reports whether a simple query wraps the statement that was just prepared with parameters,
+// as DuckDB's postgres_query() does. Snowflake would read $1 as the first column, and give other rows.
+func (c *conn) wrapsUnbound(sql string) bool {
+	p := c.prepared.find("")
+	return p != nil && p.statement != nil && p.statement.Params > 0 && len(sql) > len(p.statement.Text) && strings.Contains(sql, "("+p.statement.Text)
 }
 
 func (c *conn) executeOnce(ctx context.Context, p *portal) error {

@@ -54,7 +54,7 @@ func serve(command *cobra.Command, s *settings.Settings, options app.Options, re
 	signal.Notify(reload, syscall.SIGHUP)
 	defer signal.Stop(reload)
 	options.Log = newLog(s, slog.LevelInfo)
-	slog.SetDefault(options.Log) // which sqlerr.Contain writes to
+	slog.SetDefault(options.Log)
 	server, running, err := start(command, s, options, servePatience)
 	if err != nil {
 		return err

@@ -1,14 +1,9 @@
 package clients
 
 import (
-	"crypto/ed25519"
-	"crypto/x509"
-	"encoding/pem"
-	"math/big"
 	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -44,24 +39,9 @@ func TestLaterProtocolsAreNegotiatedDown(t *testing.T) {
 	}
 }
 
-func selfSigned(t *testing.T) (certificateFile, keyFile string) {
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	template.Subject.CommonName = "snowducks test"
-	certificate, err := x509.CreateCertificate(nil, template, template, public, private)
-	if err != nil {
-		t.Fatal(err)
-	}
-	key, _ := x509.MarshalPKCS8PrivateKey(private)
-	file := func(kind string, der []byte) string {
-		return write(t, "file.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
-	}
-	return file("CERTIFICATE", certificate), file("PRIVATE KEY", key)
-}
-
 func TestTLS(t *testing.T) {
 	t.Parallel()
-	certificate, key := selfSigned(t)
+	certificate, key := testenv.Certificate(t, t.TempDir())
 	server := start(t, "--tls-cert", certificate, "--tls-key", key)
 	verified := func(database, issuer string) string {
 		return strings.Replace(server.URL(database), "sslmode=require", "sslmode=verify-full&sslrootcert="+issuer, 1)
@@ -72,7 +52,7 @@ func TestTLS(t *testing.T) {
 			t.Errorf("%.500s", output)
 		}
 	}
-	stranger, _ := selfSigned(t)
+	stranger, _ := testenv.Certificate(t, t.TempDir())
 	if _, err := apptest.TryConnect(t, verified("snowflake", stranger)); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("with another issuer: %v", err)
 	}

@@ -113,3 +113,14 @@ func TestAttachedTablesKeepBackslashesInFilters(t *testing.T) {
 		t.Errorf("a scan of no columns gave %d rows", len(got))
 	}
 }
+
+func TestWrappedParameterIsNeverReadAsAColumn(t *testing.T) {
+	t.Parallel()
+	c := start(t).Connect("snowflake")
+	const inner = "select id from items where id = $1 limit 5"
+	if _, err := c.PgConn().Prepare(t.Context(), "", inner, nil); err != nil {
+		t.Fatal(err)
+	}
+	c.WantError(`SELECT "ID" FROM (`+inner+`) AS wrapped`, "42P02")
+	c.WantError(`COPY (SELECT NULL FROM (`+inner+`) AS wrapped) TO STDOUT`, "42P02")
+}

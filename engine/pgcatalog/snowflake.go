@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -134,7 +135,7 @@ func gather[K, T any](ctx context.Context, keys []K, list func(context.Context, 
 	group.SetLimit(showsAtOnce)
 	for i, key := range keys {
 		group.Go(func() error {
-			return sqlerr.Contain(func() (err error) {
+			return sqlerr.Contain(slog.Default(), func() (err error) {
 				if err = ctx.Err(); err == nil {
 					lists[i], err = list(ctx, key)
 				}

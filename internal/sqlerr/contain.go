@@ -6,12 +6,11 @@ import (
 	"runtime/debug"
 )
 
-// Contain makes a panic the failure of this work alone, for a goroutine that no connection's guard reaches.
-// The cause may hold anything, so only the default logger gets it.
-func Contain(work func() error) (err error) {
+// Contain makes a panic the failure of this work alone. The cause may hold anything, so only the log gets it.
+func Contain(log *slog.Logger, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			slog.Error("work ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			log.Error("work ended in a panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 			err = New(Internal, "internal error; the server's log has the details")
 		}
 	}()
