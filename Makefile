@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 ARCHIVE = snowducks-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 FUZZTIME ?= 10m
+BENCH ?= .
 
 # Tests and benchmarks reach loopback only.
 test test-live bench soak fuzz: export SNOWFLAKE_DISABLE_PLATFORM_DETECTION = true
@@ -23,7 +24,7 @@ test-live:
 lint:
 	go vet ./...
 	.tools/conda/bin/golangci-lint run
-	.tools/conda/bin/ruff check --no-cache e2e
+	.tools/conda/bin/ruff check --no-cache e2e bench
 	npm --prefix console/web run --silent lint
 	npm --prefix console/web run --silent typecheck
 
@@ -31,7 +32,8 @@ console:
 	npm --prefix console/web run --silent build
 
 bench:
-	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./bench
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./bench
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 50x ./console
 
 soak:
 	SNOWDUCKS_TEST_KILLS=200 SNOWDUCKS_TEST_OPERATIONS=10000 SNOWDUCKS_TEST_SOAK=30m go test -count=1 -v -timeout 90m -run 'Kill|Model|Soak' ./e2e/faults

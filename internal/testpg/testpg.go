@@ -5,6 +5,7 @@ package testpg
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -131,6 +132,10 @@ func (s *Server) create(initdb string) (err error) {
 	cmd.Dir, cmd.SysProcAttr = s.process.Dir, &syscall.SysProcAttr{Credential: s.process.User}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, out)
+	}
+	certificate, key := testenv.Certificate(s.t, filepath.Join(s.process.Dir, "data")) // for ssl=on
+	if user := s.process.User; user != nil {
+		return errors.Join(os.Chown(certificate, int(user.Uid), int(user.Gid)), os.Chown(key, int(user.Uid), int(user.Gid)))
 	}
 	return nil
 }
