@@ -49,5 +49,8 @@ func (s *Session) withLastID(ctx context.Context, query *sqltext.Query) (*sqltex
 		last.id = result.QueryID
 		result.Close()
 	}
-	return s.analyzeOne(query.WithLastID(s.previous.id), query.Params > 0)
+	if query, err = s.analyzeOne(query.WithLastID(s.previous.id), query.Params > 0); err == nil {
+		query.Volatile = true // nobody will ask for this text again
+	}
+	return query, err
 }

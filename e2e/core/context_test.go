@@ -49,7 +49,7 @@ func TestLastQueryIDRunsAStatementAgainAtMostOnce(t *testing.T) {
 	if rows.Next() {
 		_, name = rows.Scan(&id), rows.FieldDescriptions()[0].Name
 	}
-	if rows.Close(); name != "LAST_QUERY_ID()" || id == "" {
+	if rows.Close(); name != "LAST_QUERY_ID()" || id == "" || c.Last("outcome") != "bypass" {
 		t.Fatal(name, id, rows.Err())
 	}
 }
