@@ -37,7 +37,7 @@ func (c *Cache) publish(ctx context.Context, f *fetched) error {
 		return nil
 	}
 	if err == nil {
-		c.report("evict", c.evict(ctx))
+		c.report("evict", c.evict(context.WithoutCancel(ctx))) // the waiters may have left
 	}
 	return err
 }
