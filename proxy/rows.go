@@ -5,13 +5,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/pgvalue"
+	"github.com/snowducks/snowducks/internal/pipeline"
 	"github.com/snowducks/snowducks/session"
 )
 
@@ -48,10 +48,8 @@ type rowStream struct {
 	closed   bool
 
 	batches iter.Seq2[arrow.RecordBatch, error]
-	next    func() (arrow.RecordBatch, error, bool)
+	next    func() (block, error, bool)
 	stop    func()
-	encoder *pgvalue.Encoder
-	scratch []byte // holds the current block unless it is being kept
 	encoded int64
 	keeper  keeper
 }
@@ -142,18 +140,73 @@ func (s *rowStream) newEncoder() (_ *pgvalue.Encoder, err error) {
 	return pgvalue.NewEncoder(s.schema, format)
 }
 
+// block is a batch as messages.
+type block struct {
+	bytes []byte
+	rows  int64
+}
+
+// aheadAbove is the number of rows beyond which encoding is worth a goroutine of its own.
+const aheadAbove = 8192
+
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// encodeAll yields blocks of which the last few are valid at any time.
+func encodeAll(batches iter.Seq2[arrow.RecordBatch, error], encoder *pgvalue.Encoder, buffers []*[]byte) iter.Seq2[block, error] {
+	return func(yield func(block, error) bool) {
+		turn := 0
+		for batch, err := range batches {
+			buffer := buffers[turn%len(buffers)]
+			if turn++; err == nil {
+				*buffer, err = encoder.Append((*buffer)[:0], batch)
+			}
+			if err != nil {
+				yield(block{}, err)
+				return
+			}
+			if !yield(block{*buffer, batch.NumRows()}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *rowStream) begin() error {
+	encoder, err := s.newEncoder()
+	if err != nil {
+		return err
+	}
+	buffers := make([]*[]byte, 1, pipeline.InUse)
+	if s.total > aheadAbove {
+		buffers = buffers[:pipeline.InUse]
+	}
+	for i := range buffers {
+		buffers[i] = scratch.Get().(*[]byte)
+	}
+	blocks := encodeAll(s.batches, encoder, buffers)
+	if len(buffers) > 1 {
+		blocks = pipeline.Ahead(blocks)
+	}
+	next, stop := iter.Pull2(blocks)
+	s.next, s.stop = next, func() {
+		stop()
+		for _, buffer := range buffers {
+			scratch.Put(buffer)
+		}
+	}
+	return nil
+}
+
 func (s *rowStream) encodeBatch() (more bool, err error) {
 	if s.next == nil {
-		if s.encoder, err = s.newEncoder(); err != nil {
+		if err := s.begin(); err != nil {
 			return false, err
 		}
-		s.next, s.stop = iter.Pull2(s.batches)
 	}
-	batch, err, more := s.next()
+	block, err, more := s.next()
 	if err == nil && more {
-		s.scratch, err = s.encoder.Append(s.scratch[:0], batch)
-		s.rest, s.encoded = s.scratch, s.encoded+batch.NumRows()
-		s.keeper.add(s.scratch, s.encoded, s.total)
+		s.rest, s.encoded = block.bytes, s.encoded+block.rows
+		s.keeper.add(block.bytes, s.encoded, s.total)
 	}
 	if err != nil {
 		s.keeper.giveUp()
@@ -177,35 +230,5 @@ func (s *rowStream) close() {
 	if s.keeper.giveUp(); s.result != nil {
 		s.result.Close()
 	}
-	s.blocks, s.rest, s.scratch = nil, nil, nil
-}
-
-// keeper collects a rendering while it is being sent. All connections together collect no more than one could.
-type keeper struct {
-	room     int64 // zero once it has given up
-	building *atomic.Int64
-	blocks   [][]byte
-	bytes    int64
-	reserved int64
-}
-
-func (k *keeper) add(block []byte, rows, total int64) {
-	if k.room == 0 || rows == 0 {
-		return
-	}
-	k.bytes += int64(len(block))
-	expected := int64(float64(k.bytes) / float64(rows) * float64(total))
-	inAll := k.building.Add(expected - k.reserved)
-	if k.reserved = expected; inAll > k.room {
-		k.giveUp()
-		return
-	}
-	k.blocks = append(k.blocks, slices.Clone(block))
-}
-
-func (k *keeper) giveUp() {
-	if k.reserved != 0 {
-		k.building.Add(-k.reserved)
-	}
-	*k = keeper{}
+	s.blocks, s.rest = nil, nil
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/snowducks/snowducks/internal/pipeline"
 )
 
 // A batch is small enough to stay in the processor's cache on its way to the client.
 const (
 	batchRows  = 4096
 	batchBytes = 512 << 10
-	readAhead  = 4 // batches
 )
 
 type batches = iter.Seq2[arrow.RecordBatch, error]
@@ -25,7 +26,7 @@ func Read(source parquet.ReaderAtSeeker, schema *arrow.Schema, rows int64) batch
 	if rows <= batchRows {
 		return decodeAll(source, schema, rows, 1)
 	}
-	return ahead(decodeAll(source, schema, rows, readAhead+2)) // one more is being decoded, and one is with the caller
+	return pipeline.Ahead(decodeAll(source, schema, rows, pipeline.InUse))
 }
 
 // decodeAll yields batches of which the last few are valid at any time.
@@ -39,37 +40,6 @@ func decodeAll(source parquet.ReaderAtSeeker, schema *arrow.Schema, rows int64, 
 				return
 			}
 			if !yield(batch, nil) {
-				return
-			}
-		}
-	}
-}
-
-// ahead decodes on another goroutine, while the caller encodes or sends.
-func ahead(source batches) batches {
-	type item struct {
-		batch arrow.RecordBatch
-		err   error
-	}
-	return func(yield func(arrow.RecordBatch, error) bool) {
-		items, stop := make(chan item, readAhead), make(chan struct{})
-		go func() {
-			defer close(items)
-			for batch, err := range source {
-				select {
-				case items <- item{batch, err}:
-				case <-stop:
-					return
-				}
-			}
-		}()
-		defer func() {
-			close(stop)
-			for range items { // the file may be closed once we return
-			}
-		}()
-		for next := range items {
-			if !yield(next.batch, next.err) {
 				return
 			}
 		}

@@ -110,7 +110,7 @@ func arrayBinary(list *arrow.ListType, lists *array.List, zone *time.Location) a
 	if list.Elem().ID() == arrow.LIST {
 		form = Text
 	}
-	elements := newCells(lists.ListValues(), form(list.ElemField(), lists.ListValues(), zone))
+	elements := []cells{newCells(lists.ListValues(), form(list.ElemField(), lists.ListValues(), zone))}
 	oid := elementType(list).OID
 	return func(dst []byte, row int) []byte {
 		first, end := lists.ValueOffsets(row)
@@ -121,7 +121,7 @@ func arrayBinary(list *arrow.ListType, lists *array.List, zone *time.Location) a
 			dst = network.AppendUint32(network.AppendUint32(dst, uint32(end-first)), 1) // length and lower bound
 		}
 		for i := int(first); i < int(end); i++ {
-			if dst = elements.appendSized(dst, i); elements.isNull(i) {
+			if dst = appendSized(dst, elements, i); elements[0].isNull(i) {
 				dst[hasNull] = 1
 			}
 		}

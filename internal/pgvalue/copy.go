@@ -1,10 +1,14 @@
 package pgvalue
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
 	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
@@ -69,9 +73,10 @@ func copyData(body []byte) []byte {
 // lines writes rows in COPY's text or CSV format.
 type lines struct {
 	Copy
-	csv     bool
-	special [256]bool // the bytes that make a value need escapes or quotes
-	escapes escapes
+	csv      bool
+	special  [256]bool // the bytes that make a value need escapes or quotes
+	specials string    // the same
+	escapes  escapes
 }
 
 func newLines(options Copy) (*lines, error) {
@@ -101,10 +106,24 @@ func newLines(options Copy) (*lines, error) {
 	if strings.ContainsAny(l.Null, "\r\n"+string(rune(l.Delimiter))) || l.csv && strings.IndexByte(l.Null, l.Quote) >= 0 {
 		return nil, sqlerr.New(sqlerr.InvalidValue, "COPY's NULL text cannot hold a line break, the delimiter or the quote")
 	}
-	for _, c := range append([]byte(special), l.Delimiter) {
+	l.specials = special + string(rune(l.Delimiter))
+	for _, c := range []byte(l.specials) {
 		l.special[c] = true
 	}
 	return l, nil
+}
+
+// isPlain reports whether the whole column is known to be free of special bytes, which spares a look at each value.
+func (l *lines) isPlain(values arrow.Array) bool {
+	if strings.ContainsAny(l.specials, "+-.0123456789 ABCINaefinty") { // all that a number or a date may print
+		return false
+	}
+	if text, ok := values.(*array.String); ok && text.Len() > 0 {
+		all := text.ValueBytes()
+		return !slices.ContainsFunc([]byte(l.specials), func(c byte) bool { return bytes.IndexByte(all, c) >= 0 })
+	}
+	id := values.DataType().ID()
+	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || id == arrow.DATE32
 }
 
 func (l *lines) append(dst []byte, columns []cells, row int, forceQuote []bool) []byte {
@@ -119,7 +138,7 @@ func (l *lines) append(dst []byte, columns []cells, row int, forceQuote []bool) 
 		start := len(dst)
 		dst = columns[i].write(dst, row)
 		value := dst[start:]
-		special := slices.ContainsFunc(value, func(c byte) bool { return l.special[c] })
+		special := !columns[i].plain && slices.ContainsFunc(value, func(c byte) bool { return l.special[c] })
 		switch {
 		case !l.csv && special:
 			dst = l.escapes.apply(dst, start, l.Escape)

@@ -3,11 +3,11 @@ package pgvalue
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/snowducks/snowducks/internal/column"
 	"github.com/snowducks/snowducks/internal/sqlerr"
@@ -68,7 +68,8 @@ func supported(t arrow.DataType) bool {
 	return arrowOIDs[t.ID()] != 0
 }
 
-// appender appends the value of one row, which is not NULL.
+// appender appends the value of one row, which is not NULL, and may overwrite the spare capacity after it.
+// What makes a hot one is marked noinline: Go inlines nothing into the closure of a function that it has inlined.
 type appender = func(dst []byte, row int) []byte
 
 // cells is one column of one batch, ready to be written.
@@ -76,6 +77,7 @@ type cells struct {
 	write  appender
 	valid  []byte // nil when no value is NULL
 	offset int
+	plain  bool // no value needs an escape in COPY
 }
 
 func newCells(values arrow.Array, write appender) cells {
@@ -86,15 +88,19 @@ func newCells(values arrow.Array, write appender) cells {
 }
 
 func (c *cells) isNull(row int) bool {
-	return c.valid != nil && bitutil.BitIsNotSet(c.valid, c.offset+row)
+	bit := uint(c.offset + row)
+	return c.valid != nil && c.valid[bit/8]>>(bit%8)&1 == 0
 }
 
-// appendSized appends a value after its length, which is -1 for NULL.
-func (c *cells) appendSized(dst []byte, row int) []byte {
-	dst = append(dst, 0xff, 0xff, 0xff, 0xff)
-	if start := len(dst); !c.isNull(row) {
-		dst = c.write(dst, row)
-		binary.BigEndian.PutUint32(dst[start-4:start], uint32(len(dst)-start))
+// appendSized appends each column's value after its length, which is -1 for NULL.
+func appendSized(dst []byte, columns []cells, row int) []byte {
+	for i := range columns {
+		c := &columns[i]
+		dst = binary.BigEndian.AppendUint32(dst, math.MaxUint32)
+		if start := len(dst); !c.isNull(row) {
+			dst = c.write(dst, row)
+			binary.BigEndian.PutUint32(dst[start-4:start], uint32(len(dst)-start))
+		}
 	}
 	return dst
 }
@@ -111,10 +117,7 @@ func (e *Encoder) Append(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
 		if e.lines != nil {
 			dst = e.lines.append(dst, columns, row, e.lines.ForceQuote)
 		} else {
-			dst = binary.BigEndian.AppendUint16(dst, uint16(len(columns)))
-			for i := range columns {
-				dst = columns[i].appendSized(dst, row)
-			}
+			dst = appendSized(binary.BigEndian.AppendUint16(dst, uint16(len(columns))), columns, row)
 		}
 		binary.BigEndian.PutUint32(dst[start+1:], uint32(len(dst)-start-1))
 	}
@@ -138,6 +141,7 @@ func (e *Encoder) columns(batch arrow.RecordBatch) ([]cells, error) {
 			columns[i] = newCells(values, binaryForm(field, values, e.zone))
 		} else {
 			columns[i] = newCells(values, Text(field, values, e.zone))
+			columns[i].plain = e.lines != nil && e.lines.isPlain(values)
 		}
 	}
 	return columns, nil

@@ -22,6 +22,7 @@ const maxDigits = 17000
 
 var specialNumbers = map[uint16]string{notANumber: "NaN", plusInfinity: "Infinity", minusInfinity: "-Infinity"}
 
+//go:noinline
 func decimalText(values []decimal128.Num, scale int) appender {
 	return func(dst []byte, row int) []byte {
 		v := values[row]
@@ -124,6 +125,7 @@ func isNumber(text []byte) bool {
 	return ok
 }
 
+//go:noinline
 func decimalBinary(values []decimal128.Num, scale int) appender {
 	// A numeric's digits are groups of four on either side of the point, so the fraction is filled up to a whole group.
 	fill, fractionGroups := [...]uint64{1, 1000, 100, 10}[scale%4], (scale+3)/4

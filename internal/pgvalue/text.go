@@ -63,8 +63,23 @@ func Text(field arrow.Field, values arrow.Array, zone *time.Location) func(dst [
 	return func(dst []byte, row int) []byte { return append(dst, values.ValueStr(row)...) }
 }
 
+// plainText copies a short value as one block of a fixed size, which needs no call.
+//
+//go:noinline
 func plainText(values *array.String) appender {
-	return func(dst []byte, row int) []byte { return append(dst, values.Value(row)...) }
+	const short = 32
+	if values.Len() == 0 {
+		return nil
+	}
+	offsets, text := values.ValueOffsets(), values.ValueBytes()
+	return func(dst []byte, row int) []byte {
+		from, size := text[offsets[row]-offsets[0]:], int(offsets[row+1]-offsets[row])
+		if to := dst[len(dst):cap(dst)]; size <= short && len(from) >= short && len(to) >= short {
+			*(*[short]byte)(to) = [short]byte(from)
+			return dst[:len(dst)+size]
+		}
+		return append(dst, from[:size]...)
+	}
 }
 
 func boolean(values *array.Boolean, no, yes byte) appender {
@@ -76,6 +91,7 @@ func boolean(values *array.Boolean, no, yes byte) appender {
 	}
 }
 
+//go:noinline
 func integerText[T int16 | int32 | uint32 | int64](values []T) appender {
 	return func(dst []byte, row int) []byte { return appendInt(dst, int64(values[row])) }
 }

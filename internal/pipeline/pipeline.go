@@ -1,0 +1,51 @@
+// Package pipeline lets the stages of a stream use a core each.
+package pipeline
+
+import (
+	"iter"
+	"log/slog"
+
+	"github.com/snowducks/snowducks/internal/sqlerr"
+)
+
+const depth = 4
+
+// InUse is how many of a source's items Ahead may hold at once: those that wait, one being made, and one with the caller.
+const InUse = depth + 2
+
+// Ahead runs the source on another goroutine, a few items ahead of the caller. The source has stopped when the loop ends.
+func Ahead[T any](source iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		items, stop := make(chan T, depth), make(chan struct{})
+		var failure error
+		go func() {
+			defer close(items)
+			failure = sqlerr.Contain(slog.Default(), func() error {
+				for item, err := range source {
+					if err != nil {
+						return err
+					}
+					select {
+					case items <- item:
+					case <-stop:
+						return nil
+					}
+				}
+				return nil
+			})
+		}()
+		defer func() {
+			close(stop)
+			for range items {
+			}
+		}()
+		for item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+		if failure != nil {
+			yield(*new(T), failure)
+		}
+	}
+}
