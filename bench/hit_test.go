@@ -36,7 +36,7 @@ func throughput(b *testing.B, clients []*client, request []byte, rows int) func(
 		var stop atomic.Bool
 		var done atomic.Int64
 		var running sync.WaitGroup
-		time.AfterFunc(150*time.Millisecond, func() { stop.Store(true) })
+		time.AfterFunc(60*time.Millisecond, func() { stop.Store(true) })
 		elapsed := milliseconds(func() {
 			for _, c := range clients {
 				running.Go(func() {
@@ -89,8 +89,9 @@ func BenchmarkHit(b *testing.B) {
 				for _, all := range clients {
 					measures = append(measures, throughput(b, all[:connections], request, rows))
 				}
-				rate := alternate(rounds, measures...)
-				fmt.Printf("| %d | %s | %s | %d | %.0f | %.2f | %.1f | %.1f |\n", rows, style[0], style[1], connections, rate[0], rate[0]/rate[3], rate[0]/rate[1], rate[0]/rate[2])
+				// The floor is close, so telling it from noise takes more rounds.
+				near, rate := alternate(15, measures[0], measures[3]), alternate(3, measures[:3]...)
+				fmt.Printf("| %d | %s | %s | %d | %.0f | %.2f | %.1f | %.1f |\n", rows, style[0], style[1], connections, near[0], near[0]/near[1], rate[0]/rate[1], rate[0]/rate[2])
 			}
 			for _, all := range clients {
 				for _, c := range all {

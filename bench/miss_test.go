@@ -74,11 +74,15 @@ func BenchmarkMiss(b *testing.B) {
 	const latency = 100 * time.Millisecond
 	sim = apptest.Warehouse(b, snowsim.Options{Scale: 0.01, Latency: latency})
 	c, n := startSnowducks(b, sim).connect(), 0
-	took = alternate(11, func() float64 {
-		n++
-		return timing(b, c, simple("SELECT * FROM lineitem WHERE l_orderkey > %d LIMIT 1000", n), 1000)()
-	})
-	fmt.Printf("| 1,000 rows at 100 ms latency | %.0f ms | Two round trips and %.0f ms |\n", took[0], took[0]-2*latency.Seconds()*1000)
+	for _, rows := range []int{500, 1000} { // the practice warehouse sends rows past 512 as a download
+		took = alternate(11, func() float64 {
+			n++
+			return timing(b, c, simple("SELECT * FROM lineitem WHERE l_orderkey > %d LIMIT %d", n, rows), rows)()
+		}, drain(b, sim, lineitems(rows)))
+		trips := int(took[0] / (latency.Seconds() * 1000))
+		fmt.Printf("| %d rows at 100 ms latency | %.0f ms | %d round trips and %.0f ms; the bare driver, which does not describe, takes %.0f ms |\n",
+			rows, took[0], trips, took[0]-float64(trips)*latency.Seconds()*1000, took[1])
+	}
 }
 
 func BenchmarkTenMillionRows(b *testing.B) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/snowducks/snowducks/cache/resultfile"
 	"github.com/snowducks/snowducks/catalog"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/internal/units"
@@ -17,10 +16,12 @@ import (
 
 // fetched is a result in a file, which may or may not have been published.
 type fetched struct {
-	entry    *entry
-	lease    *lease
-	bytes    int64
-	affected int64
+	entry      *entry
+	lease      *lease
+	bytes      int64
+	affected   int64
+	rendered   *Rendered // may be nil
+	renderedAs renderingKey
 }
 
 // fetch runs the statement in the warehouse, under every cost guard, and stores its rows. A failure leaves nothing.
@@ -62,7 +63,7 @@ func (c *Cache) fetch(ctx context.Context, req *Request, login *Login, key Key, 
 			f.lease.release()
 		}
 	}()
-	if err = c.download(ctx, req, login, query, f); err == nil && publish {
+	if err = c.download(ctx, req, login, query, f, publish); err == nil && publish {
 		err = c.publish(ctx, f)
 	}
 	switch {
@@ -156,59 +157,6 @@ func (c *Cache) checkScan(ctx context.Context, query warehouse.Query) error {
 			WithHint("Nothing was run. A statement that EXPLAIN cannot plan runs only without --max-scan.")
 	}
 	return c.Cost.CheckScan(units.Bytes(plan.GlobalStats.BytesAssigned))
-}
-
-// download executes the query and streams its rows to the leased file.
-func (c *Cache) download(ctx context.Context, req *Request, login *Login, query warehouse.Query, f *fetched) error {
-	e, started := f.entry, time.Now()
-	rows, err := c.Warehouse.Fetch(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer rows.Release()
-	if req.Pinned == nil && req.Query.Class == sqltext.Select && c.learn(ctx, req.Context, rows.Identity).digest != login.digest {
-		return errAgain // a new login came to another role or schema than the one in the key
-	}
-	e.QueryID, e.WarehouseTime, e.Complete, f.affected = rows.QueryID, time.Since(started), true, rows.Affected
-	e.schema.Store(rows.Schema())
-	c.noteSchema(req, login, rows.Schema())
-	defer func() {
-		if req.Query.Class == sqltext.Select {
-			c.report("count usage", c.Catalog.AddUsage(context.WithoutCancel(ctx), c.day(), req.Tag.User, e.Rows, f.bytes))
-		}
-	}()
-
-	writer, err := resultfile.NewWriter(f.lease.file, rows.Schema())
-	if err != nil {
-		return err
-	}
-	progress := req.Progress
-	if progress == nil {
-		progress = new(Progress)
-	}
-	progress.Total.Store(limits.Fewer(rows.Total, req.Rows))
-	for e.Complete && rows.Next() {
-		batch := rows.RecordBatch()
-		if limits.Exceeds(e.Rows+batch.NumRows(), req.Rows) {
-			batch, e.Complete = batch.NewSlice(0, req.Rows-e.Rows), false
-		}
-		e.Rows, f.bytes = e.Rows+batch.NumRows(), f.bytes+resultfile.Size(batch)
-		if err := c.Cost.CheckResult(units.Bytes(f.bytes)); err != nil {
-			return err
-		}
-		if err := c.do("write", func() error { return writer.Write(batch) }); err != nil {
-			return c.diskError(err)
-		}
-		progress.Rows.Store(e.Rows)
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return c.diskError(c.do("finish", func() error {
-		summary, err := writer.Close()
-		e.File = catalog.File{Size: summary.Size, FooterSize: summary.FooterSize, Checksum: summary.Checksum}
-		return err
-	}))
 }
 
 // Ask runs a statement that needs no running warehouse, such as SHOW, and returns all its rows uncached.

@@ -38,6 +38,7 @@ type Request struct {
 	AsWritten bool
 	// Rendering names the form that the caller turns rows into, if it would like to get that form back.
 	Rendering string
+	Render    NewRenderer // makes that form; may be nil
 	Tag       warehouse.Tag
 	Budget    limits.Budget // of Tag.User
 	Progress  *Progress     // may be nil

@@ -1,12 +1,26 @@
 package cache
 
-import "container/list"
+import (
+	"container/list"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
 
 // Rendered is a result in the form that its caller sends. The cache never looks inside, and nobody may change it.
 type Rendered struct {
 	Head   []byte
 	Blocks [][]byte
 }
+
+// Renderer makes a rendering while the rows are being fetched, so that a miss need not read back its own file.
+type Renderer interface {
+	Add(batch arrow.RecordBatch)
+	// Finish returns the rendering, or nil if it gave up or has not had every row.
+	Finish() *Rendered
+}
+
+// NewRenderer begins a rendering of that many rows, which may take up to room bytes.
+type NewRenderer func(schema *arrow.Schema, rows, room int64) Renderer
 
 type renderingKey struct {
 	name string

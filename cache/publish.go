@@ -27,7 +27,7 @@ func (c *Cache) publish(ctx context.Context, f *fetched) error {
 		e.verified.Store(&info)
 	}
 	f.lease.scratch = false // from here on only the catalog can say whether the file is wanted
-	err := c.commit(ctx, e, f.lease.path)
+	err := c.commit(ctx, f)
 	if err != nil {
 		c.mu.Lock()
 		c.littered = true
@@ -62,9 +62,10 @@ func (c *Cache) settle(l *lease, target string) error {
 	return c.do("sync folder", folder.Sync)
 }
 
-func (c *Cache) commit(ctx context.Context, e *entry, localPath string) error {
+func (c *Cache) commit(ctx context.Context, f *fetched) error {
+	e := f.entry
 	if c.Bucket != nil {
-		if err := c.do("upload", func() error { return c.Bucket.Upload(ctx, e.File.Path, localPath) }); err != nil {
+		if err := c.do("upload", func() error { return c.Bucket.Upload(ctx, e.File.Path, f.lease.path) }); err != nil {
 			return err
 		}
 		c.wakeUpkeep()
@@ -77,7 +78,9 @@ func (c *Cache) commit(ctx context.Context, e *entry, localPath string) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.add(e)
+	if c.add(e); f.rendered != nil {
+		c.memory.put(e, f.renderedAs, f.rendered)
+	}
 	return nil
 }
 

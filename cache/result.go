@@ -64,6 +64,9 @@ func (c *Cache) newResult(e *entry, req *Request, login *Login, outcome Outcome,
 func (c *Cache) resultOf(f *fetched, req *Request, login *Login, outcome Outcome, reason string) *Result {
 	result := c.newResult(f.entry, req, login, outcome, reason)
 	result.Schema, result.lease, result.Affected, result.Bytes, result.Paid = f.entry.schema.Load(), f.lease, f.affected, f.bytes, true
+	if f.renderedAs == (renderingKey{req.Rendering, result.Rows}) {
+		result.Rendered = f.rendered
+	}
 	return result
 }
 
@@ -83,8 +86,10 @@ func (r *Result) Room() int64 {
 	if r.Outcome == Bypassed {
 		return 0
 	}
-	return r.cache.MaxMemory / 2
+	return r.cache.room()
 }
+
+func (c *Cache) room() int64 { return c.MaxMemory / 2 }
 
 // Keep holds the rendering of all the result's rows in memory, for later requests that name it.
 func (r *Result) Keep(rendered *Rendered) {

@@ -28,7 +28,7 @@ func (c *conn) copyOut(ctx context.Context, p *portal, command *sqltext.Copy) er
 	if options.ForceQuote, err = forcedQuotes(result.Schema, command.ForceQuote); err != nil {
 		return err
 	}
-	encoder, err := rows.newEncoder()
+	encoder, err := newEncoder(result.Schema, format)
 	if err == nil {
 		err = rows.fill(ctx)
 	}

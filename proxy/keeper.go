@@ -1,11 +1,18 @@
 package proxy
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/snowducks/snowducks/cache"
+	"github.com/snowducks/snowducks/internal/pgvalue"
+)
 
 // slabBytes is the size of a large rendering's blocks.
 const slabBytes = 16 << 20
 
-// keeper collects a rendering while it is being sent. All connections together collect no more than one could.
+// keeper collects a rendering while it is being fetched or sent. All connections together collect no more than one could.
 type keeper struct {
 	room     int64 // zero once it has given up
 	building *atomic.Int64
@@ -32,6 +39,13 @@ func (k *keeper) add(block []byte, rows, total int64) {
 	}
 	k.slab = append(k.slab, block...)
 	k.blocks[len(k.blocks)-1] = k.slab
+}
+
+// finish hands over the blocks of a keeper that has not given up.
+func (k *keeper) finish(schema *arrow.Schema, format pgvalue.Format) *cache.Rendered {
+	defer k.giveUp()
+	head, _ := rowDescription(schema, format.Binary) // the encoder has accepted the same formats
+	return &cache.Rendered{Head: head, Blocks: k.blocks}
 }
 
 func (k *keeper) giveUp() {

@@ -95,7 +95,7 @@ func (c *conn) open(ctx context.Context, p *portal, paging, describe bool) (err 
 		return c.runCommand(ctx, p)
 	}
 	format := pgvalue.Format{Binary: p.binary, Zone: c.session.Settings().Zone}
-	call := session.Call{Params: p.params, Rendering: renderingName(format), Paging: paging}
+	call := session.Call{Params: p.params, Rendering: renderingName(format), Render: c.server.rendererOf(format), Paging: paging}
 	if !describe || len(p.binary) > 1 { // the client will decode by what it was told before
 		call.Schema = p.prepared.schema
 	}

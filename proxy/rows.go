@@ -3,9 +3,7 @@ package proxy
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"iter"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -14,23 +12,6 @@ import (
 	"github.com/snowducks/snowducks/internal/pipeline"
 	"github.com/snowducks/snowducks/session"
 )
-
-// renderingName names all that the bytes of a result depend on, other than its rows.
-func renderingName(format pgvalue.Format) string {
-	if format.Copy != nil {
-		return fmt.Sprintf("%s\x00%#v", format.Zone, *format.Copy)
-	}
-	if format.Binary == nil {
-		return format.Zone.String()
-	}
-	name := append(append(make([]byte, 0, 64), format.Zone.String()...), 0)
-	for _, binary := range format.Binary {
-		if name = append(name, 't'); binary {
-			name[len(name)-1] = 'b'
-		}
-	}
-	return string(name)
-}
 
 // rowStream sends a result's rows as blocks of whole messages. On a hit the blocks are already
 // in memory. Otherwise they are encoded batch by batch, and kept for next time if they fit.
@@ -132,47 +113,11 @@ func (s *rowStream) fill(ctx context.Context) error {
 	return nil
 }
 
-func (s *rowStream) newEncoder() (_ *pgvalue.Encoder, err error) {
-	format := s.format
-	if format.Binary, err = perColumn(s.schema, format.Binary); err != nil {
-		return nil, err
-	}
-	return pgvalue.NewEncoder(s.schema, format)
-}
-
-// block is a batch as messages.
-type block struct {
-	bytes []byte
-	rows  int64
-}
-
 // aheadAbove is the number of rows beyond which encoding is worth a goroutine of its own.
 const aheadAbove = 8192
 
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
-// encodeAll yields blocks of which the last few are valid at any time.
-func encodeAll(batches iter.Seq2[arrow.RecordBatch, error], encoder *pgvalue.Encoder, buffers []*[]byte) iter.Seq2[block, error] {
-	return func(yield func(block, error) bool) {
-		turn := 0
-		for batch, err := range batches {
-			buffer := buffers[turn%len(buffers)]
-			if turn++; err == nil {
-				*buffer, err = encoder.Append((*buffer)[:0], batch)
-			}
-			if err != nil {
-				yield(block{}, err)
-				return
-			}
-			if !yield(block{*buffer, batch.NumRows()}, nil) {
-				return
-			}
-		}
-	}
-}
-
 func (s *rowStream) begin() error {
-	encoder, err := s.newEncoder()
+	encoder, err := newEncoder(s.schema, s.format)
 	if err != nil {
 		return err
 	}
@@ -183,7 +128,7 @@ func (s *rowStream) begin() error {
 	for i := range buffers {
 		buffers[i] = scratch.Get().(*[]byte)
 	}
-	blocks := encodeAll(s.batches, encoder, buffers)
+	blocks := encodeAll(s.batches, encoder, buffers...)
 	if len(buffers) > 1 {
 		blocks = pipeline.Ahead(blocks)
 	}
@@ -213,9 +158,7 @@ func (s *rowStream) encodeBatch() (more bool, err error) {
 		return false, err
 	}
 	if s.encoded == s.total && s.keeper.room > 0 {
-		head, _ := s.description() // the encoder has accepted the same formats
-		s.result.Keep(&cache.Rendered{Head: head, Blocks: s.keeper.blocks})
-		s.keeper.giveUp()
+		s.result.Keep(s.keeper.finish(s.schema, s.format))
 	}
 	return more, nil
 }

@@ -63,7 +63,7 @@ func (s *Session) planRead(ctx context.Context, statement *Statement, call *Call
 	if err != nil {
 		return r, err
 	}
-	r.request.Rendering = call.Rendering
+	r.request.Rendering, r.request.Render = call.Rendering, call.Render
 	if w := statement.wrapper; w != nil && r.request.Pinned == nil && !statement.query.NamesLast() {
 		inner := *r.request
 		inner.Query = w.Inner
@@ -75,8 +75,8 @@ func (s *Session) planRead(ctx context.Context, statement *Statement, call *Call
 			r.request, r.picked = &inner, picked
 			named = named || innerNamed && (w.Generated || !limits.Exceeds(innerLimit, s.rows().Cap))
 			limit = limits.Fewer(limit, innerLimit)
-			if inner.Rendering != "" {
-				inner.Rendering += "\x00" + strings.Join(w.Columns, "\x00")
+			if inner.Rendering != "" && picked != nil { // which is not of all the columns that are fetched
+				inner.Rendering, inner.Render = inner.Rendering+"\x00"+strings.Join(w.Columns, "\x00"), nil
 			}
 		}
 	}

@@ -124,6 +124,7 @@ type Call struct {
 	Params []param.Value
 	// Rendering names the form that the caller turns rows into; see Result.Rendered.
 	Rendering string
+	Render    cache.NewRenderer // makes that form; may be nil
 	// Schema is what the client was told to expect, if anything.
 	Schema *arrow.Schema
 	// Paging says that the client may never read past the cap, so overflowing it is left to Result.Overflow.

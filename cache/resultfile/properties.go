@@ -10,22 +10,22 @@ import (
 const (
 	pageBytes       = 64 << 10
 	maxPageBytes    = 1<<31 - 1 // a page holds whole values, however large
-	dictionaryBytes = 32 << 10  // a column with more distinct text goes on without one
+	dictionaryBytes = 32 << 10  // a column with more distinct values goes on without one
 )
 
 // propertiesFor favours the time of a miss, since a client is waiting, except where DuckDB gains more than the miss loses.
 func propertiesFor(columns schema.FieldList) *parquet.WriterProperties {
 	properties := []parquet.WriterProperty{
 		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes), parquet.WithBatchSize(batchRows),
-		parquet.WithDictionaryDefault(false), parquet.WithDictionaryPageSizeLimit(dictionaryBytes), parquet.WithStats(false),
+		parquet.WithDictionaryPageSizeLimit(dictionaryBytes),
 	}
 	for _, node := range columns {
-		switch node.(*schema.PrimitiveNode).PhysicalType() {
-		case parquet.Types.ByteArray: // DuckDB groups by a dictionary three times as fast
-			properties = append(properties, parquet.WithDictionaryFor(node.Name(), true))
-		case parquet.Types.Int32, parquet.Types.Int64: // their bounds are cheap, and let DuckDB skip row groups; a float's would leave out NaN
-			properties = append(properties, parquet.WithStatsFor(node.Name(), true))
-		}
+		kind := node.(*schema.PrimitiveNode).PhysicalType()
+		// DuckDB groups by a dictionary three times as fast, but the library is slow to make one of dates.
+		// Bounds let it skip row groups, but a float's would leave out NaN.
+		properties = append(properties,
+			parquet.WithDictionaryFor(node.Name(), kind == parquet.Types.ByteArray || kind == parquet.Types.FixedLenByteArray || kind == parquet.Types.Int64),
+			parquet.WithStatsFor(node.Name(), kind == parquet.Types.Int32 || kind == parquet.Types.Int64))
 	}
 	return parquet.NewWriterProperties(properties...)
 }

@@ -59,7 +59,7 @@ func NewWriter(out io.Writer, columns *arrow.Schema) (_ *Writer, err error) {
 
 // Write appends the batch.
 func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
-	rowBytes := Size(batch)/max(batch.NumRows(), 1) + 1
+	rowBytes, piece := rowSize(batch), PieceRows(batch)
 	for start := int64(0); start < batch.NumRows(); {
 		if w.group == nil || w.inGroup >= groupRows || w.bytesInGroup >= groupBytes {
 			if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
@@ -67,7 +67,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
 			}
 			w.inGroup, w.bytesInGroup = 0, 0
 		}
-		rows := min(batch.NumRows()-start, groupRows-w.inGroup, batchRows, (2*batchBytes)/rowBytes+1)
+		rows := min(batch.NumRows()-start, groupRows-w.inGroup, piece)
 		for i, values := range batch.Columns() {
 			target, err := w.group.Column(i)
 			if err == nil {
@@ -81,6 +81,11 @@ func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
 	}
 	return w.sink.err
 }
+
+func rowSize(batch arrow.RecordBatch) int64 { return Size(batch)/max(batch.NumRows(), 1) + 1 }
+
+// PieceRows returns how many of the batch's rows are best worked on at once.
+func PieceRows(batch arrow.RecordBatch) int64 { return min(batchRows, 2*batchBytes/rowSize(batch)+1) }
 
 // Close writes the footer.
 func (w *Writer) Close() (Summary, error) {
