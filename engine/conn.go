@@ -86,9 +86,11 @@ func (c *Conn) settle(ctx context.Context) {
 	c.current.Store(nil)
 	if c.fenced {
 		c.fenced = false
-		_ = c.conn.Exec(context.Background(), "ROLLBACK")
+		_ = c.conn.Exec(context.Background(), "ROLLBACK; RESET "+bufferSetting)
 	}
 }
+
+const bufferSetting = "streaming_buffer_size"
 
 // prepared is a statement that has passed the guard and been bound.
 type prepared struct {
@@ -109,7 +111,8 @@ func (c *Conn) prepare(ctx context.Context, statement Statement, mode mode) (p p
 	planned := func() string { return withLiterals(statement, p.tokens) }
 	switch {
 	case statement.ReadOnly && !c.inTransaction: // This also stops what a view or a macro hides.
-		err = c.conn.Exec(ctx, "BEGIN TRANSACTION READ ONLY")
+		// It is a preview, and DuckDB gives no row until it has filled its buffer.
+		err = c.conn.Exec(ctx, "SET "+bufferSetting+" = '32KB'; BEGIN TRANSACTION READ ONLY")
 		c.fenced = err == nil
 	case p.tokens.At(0).Is("EXECUTE"):
 		planned, err = c.rebind(ctx, p.tokens.At(1).Value())

@@ -41,6 +41,9 @@ func (g guard) check(statement Statement, tokens sqltext.Tokens) (string, error)
 		if name := nameOf(token); !g.owner && token.IsName() && (name == "duckdb_settings" || name == "pg_settings") {
 			return "", errSettings() // These fail anyway, but not as clearly.
 		}
+		if !g.owner && nameOf(token) == bufferSetting { // which DuckDB must allow, for our own use
+			return "", ownerOnly("change settings")
+		}
 		if err := g.checkNested(tokens, i); err != nil {
 			return "", err
 		}

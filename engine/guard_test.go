@@ -99,6 +99,7 @@ func TestOthersAreConfined(t *testing.T) {
 		FROM query('FROM pg_' || 'settings') => 22P02
 		FROM query_table('pg_settings') WHERE name = 'allowed_directories' LIMIT 1 => 22P02
 		SELECT system.main.current_setting('temp_directory') => 42501
+		SET streaming_buffer_size = '100GB' => 42501
 		SHOW allowed_directories => 42P01`))
 	home := must(os.UserHomeDir())
 	for _, sql := range []string{"FROM duckdb_secrets()", "FROM duckdb_extensions()", "FROM duckdb_extension_repositories()", "FROM duckdb_databases()"} {

@@ -109,7 +109,7 @@ func confine(conn *duck.Conn, folders []string) error {
 		conn.HideSettings(),
 		conn.DefineScalar("current_setting", 1, func(duck.Call) (string, error) { return "", errSettings() }),
 		conn.Exec(context.Background(), `SET GLOBAL show_behavior = 'TABLE'; SET allow_persistent_secrets = false;
-			SET autoload_known_extensions = false; SET allowed_configs = ['TimeZone', 'errors_as_json'];
+			SET autoload_known_extensions = false; SET allowed_configs = ['TimeZone', 'errors_as_json', '`+bufferSetting+`'];
 			SET allowed_directories = [`+strings.Join(allowed, ", ")+`];
 			SET enable_external_access = false; SET lock_configuration = true`),
 	)
