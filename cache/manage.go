@@ -2,7 +2,9 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -40,10 +42,14 @@ func (c *Cache) Clear(ctx context.Context, match func(*catalog.Entry) bool) (int
 	return len(doomed), err
 }
 
-// Collect drops the entries older than the TTL, deletes every file that no entry needs, and returns how many it dropped.
+// Collect drops the entries that are older than the TTL or whose file is gone, deletes every file that no entry needs, and returns how many it dropped.
 func (c *Cache) Collect(ctx context.Context, ttl time.Duration) (int, error) {
-	now := c.Now()
-	dropped, err := c.Clear(ctx, func(e *catalog.Entry) bool { return IsExpired(e, now, ttl) })
+	now, gone := c.Now(), map[string]bool{}
+	for _, e := range c.Entries(func(*catalog.Entry) bool { return c.Bucket == nil }) {
+		_, err := os.Stat(c.localPath(e.File.Path))
+		gone[e.File.Path] = errors.Is(err, fs.ErrNotExist)
+	}
+	dropped, err := c.Clear(ctx, func(e *catalog.Entry) bool { return IsExpired(e, now, ttl) || gone[e.File.Path] })
 	if err == nil {
 		_, err = c.clean(ctx, true, false)
 	}

@@ -33,6 +33,9 @@ func (g guard) check(statement Statement, tokens sqltext.Tokens) (string, error)
 	if verb := tokens.At(innermost(tokens)); !g.owner && verb.Is("INSTALL", "LOAD", "FORCE", "IMPORT", "ATTACH", "DETACH", "CONNECT") {
 		return "", ownerOnly("use " + verb.Upper())
 	}
+	if setsMemoryLimit(tokens[min(innermost(tokens), len(tokens)):]) {
+		return "", sqlerr.New(sqlerr.Denied, "DuckDB's memory limit belongs to the server").WithHint("Start it with another --max-duckdb-memory.")
+	}
 	var edits []sqltext.Edit
 	for i, token := range tokens {
 		if token.Kind != sqltext.String && token.Kind != sqltext.QuotedName && strings.ContainsFunc(token.Text, isOddSpace) {
@@ -66,6 +69,14 @@ func (g guard) check(statement Statement, tokens sqltext.Tokens) (string, error)
 		}
 	}
 	return sqltext.Apply(statement.SQL, edits), nil
+}
+
+func setsMemoryLimit(tokens sqltext.Tokens) bool {
+	name := 1
+	if tokens.At(name).Is("GLOBAL", "SESSION", "LOCAL") {
+		name++
+	}
+	return tokens.At(0).Is("SET", "RESET", "PRAGMA") && slices.Contains([]string{"memory_limit", "max_memory"}, nameOf(tokens.At(name)))
 }
 
 // checkNested refuses a file name pattern that leaves its folder, and paths inside the text given to query().

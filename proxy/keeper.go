@@ -34,7 +34,7 @@ func (k *keeper) add(block []byte, rows, total int64) {
 		return
 	}
 	if len(block) > cap(k.slab)-len(k.slab) {
-		k.slab = newSlab(len(block) + int(min(expected-k.bytes, slabBytes)))
+		k.slab = newSlab(len(block) + int(min(max(expected-k.bytes, 0), slabBytes)))
 		k.blocks = append(k.blocks, nil)
 	}
 	k.slab = append(k.slab, block...)

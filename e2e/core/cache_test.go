@@ -329,3 +329,24 @@ func TestClientsThatKeepSwitchingRolesGetOnlyTheirOwnRows(t *testing.T) {
 	c.WantError("use role no_such_role", "02000")
 	c.Want("select owner from mine", "SYSADMIN")
 }
+
+func TestCollectingDropsAnEntryWhoseFileIsGone(t *testing.T) {
+	s := start(t, nil)
+	c := s.Connect("snowflake")
+	c.Rows("select n from numbers limit 1")
+	removeAll(t, parquetFiles(s))
+	c.Want("select label from numbers limit 1; call snowducks.gc(); select sql from snowducks.cache", "select label from numbers limit 1")
+}
+
+func TestLargeResultHasTheSameBytesHoweverItIsEncoded(t *testing.T) {
+	s := start(t, nil, "CREATE TABLE wide AS SELECT range AS n, repeat('x', range % 70) AS s, (range / 8)::DECIMAL(38, 2) AS d FROM range(30000)")
+	const sql = "select * from wide order by n limit 29999"
+	whileFetched := dial(t, s).query(sql)
+	s.Restart()
+	for _, from := range []string{"the file", "memory"} {
+		if dial(t, s).query(sql) != whileFetched {
+			t.Fatal("other bytes came from", from)
+		}
+	}
+	wantCounts(t, s.Sim, 1, 1)
+}

@@ -182,8 +182,8 @@ func pushSessionState(t *testing.T, p *process) {
 func pushDuckDB(t *testing.T, p *process) {
 	c := apptest.Connect(t, p.URL("local"))
 	c.WantError("SELECT len(list(i ORDER BY i)) FROM range(500000000) r(i)", "53200")
-	if _, err := c.Try("SET memory_limit = '100GB'"); err == nil {
-		t.Fatal("a client lifted DuckDB's memory limit")
+	for _, lift := range []string{"SET memory_limit = '100GB'", "SET GLOBAL max_memory = '100GB'", "PRAGMA memory_limit = '100GB'", "RESET memory_limit"} {
+		c.WantError(lift, "42501", "--max-duckdb-memory")
 	}
 	c.Want("SELECT count(*) FROM range(1000)", "1000")
 }
