@@ -61,7 +61,6 @@ func LoadConfig(connection string, getenv func(string) string) (Config, error) {
 		loginTimeout: r.seconds("login_timeout", loginTimeout), stallTimeout: r.seconds("socket_timeout", defaultStallTimeout),
 	}
 	driver.JWTClientTimeout = config.loginTimeout //nolint:staticcheck // deprecated, but nothing else lifts its 10 s
-	driver.ClientTimeout = -1                     //nolint:staticcheck // none: the transport bounds each wait, and this would keep a goroutine for 15 minutes after a cancel
 	if r.err != nil {
 		return Config{}, r.err
 	}

@@ -101,6 +101,7 @@ type lane interface {
 }
 
 func connect(ctx context.Context, config gosnowflake.Config) (lane, error) {
+	config.ClientTimeout = -1 //nolint:staticcheck // none: the transport bounds each wait, and this would keep a goroutine for 15 minutes after a cancel
 	conn, err := gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config).Connect(ctx)
 	if err != nil {
 		return nil, err
