@@ -81,18 +81,17 @@ func (c *Cache) store(batch arrow.RecordBatch, writer *resultfile.Writer, render
 			values.NullN() // which is counted at first use, and not safely by two goroutines
 		}
 		rendered := make(chan error)
-		go func() { rendered <- sqlerr.Contain(c.Log, func() error { return render(batch, renderer) }) }()
+		go func() { rendered <- sqlerr.Contain(c.Log, func() error { render(batch, renderer); return nil }) }()
 		defer func() { err = cmp.Or(err, <-rendered) }()
 	}
 	return c.diskError(c.do("write", func() error { return writer.Write(batch) }))
 }
 
 // render gives the batch in pieces that stay in the processor's cache.
-func render(batch arrow.RecordBatch, renderer Renderer) error {
+func render(batch arrow.RecordBatch, renderer Renderer) {
 	for start, size := int64(0), resultfile.PieceRows(batch); start < batch.NumRows(); start += size {
 		piece := batch.NewSlice(start, min(start+size, batch.NumRows()))
 		renderer.Add(piece)
 		piece.Release()
 	}
-	return nil
 }

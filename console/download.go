@@ -64,7 +64,7 @@ func (t *tab) export(request context.Context, e exportRequest) (any, error) {
 		return nil, err
 	}
 	detach()
-	d := &download{ticket: rand.Text(), format: e.Format, result: result, cancel: cancel, finish: func() { cleanUp(result.Close); cancel(); t.release() }}
+	d := &download{ticket: rand.Text(), format: e.Format, result: result, cancel: cancel, finish: func() { sqlerr.CleanUp(result.Close); cancel(); t.release() }}
 	unclaimed, stop := context.WithTimeout(ctx, ticketLife)
 	context.AfterFunc(ctx, stop)
 	d.claim = context.AfterFunc(unclaimed, d.finish)

@@ -102,7 +102,7 @@ func (s *spool) add(batch arrow.RecordBatch) error {
 }
 
 func (s *spool) finish(err error) {
-	cleanUp(s.stop)
+	sqlerr.CleanUp(s.stop)
 	s.change(func() { s.ended, s.err = true, err })
 }
 

@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"crypto/rand"
-	"log/slog"
 	"net/http"
 	"sync"
 
@@ -83,13 +82,10 @@ func (c *Console) end(t *tab) {
 	t.stop()
 	c.closing.Go(func() {
 		t.turn <- nothing{}
-		cleanUp(t.session.Close)
+		sqlerr.CleanUp(t.session.Close)
 		t.show(nil)
 	})
 }
-
-// cleanUp closes something on a goroutine that may not be a request's, where a panic would end the server.
-func cleanUp(end func()) { _ = sqlerr.Contain(slog.Default(), func() error { end(); return nil }) }
 
 // take waits for the session, until ctx ends.
 func (t *tab) take(ctx context.Context) error {

@@ -77,7 +77,7 @@ func (r *run) startScan(a arguments, schema *arrow.Schema, preview bool) *scanne
 	s := &scanner{in: r.in, schema: schema, fetched: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancel(r.ctx)
 	if r.mode == fetchInScan {
-		context.AfterFunc(s.ctx, func() { _ = sqlerr.Contain(slog.Default(), func() error { r.end(); return nil }) })
+		context.AfterFunc(s.ctx, func() { sqlerr.CleanUp(r.end) })
 	}
 	go func() {
 		defer close(s.fetched)

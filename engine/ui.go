@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net"
 	"os"
@@ -148,7 +147,7 @@ func (u *ui) forget(id uint64) {
 	u.mu.Unlock()
 	if c != nil {
 		c.idle.Stop()
-		_ = sqlerr.Contain(slog.Default(), func() error { c.run.end(); return nil }) // a timer may be the caller
+		sqlerr.CleanUp(c.run.end) // a timer may be the caller
 	}
 }
 
