@@ -20,12 +20,19 @@ func propertiesFor(columns schema.FieldList) *parquet.WriterProperties {
 		parquet.WithDictionaryPageSizeLimit(dictionaryBytes),
 	}
 	for _, node := range columns {
-		kind := node.(*schema.PrimitiveNode).PhysicalType()
-		// DuckDB groups by a dictionary three times as fast, but the library is slow to make one of dates.
-		// Bounds let it skip row groups, but a float's would leave out NaN.
-		properties = append(properties,
-			parquet.WithDictionaryFor(node.Name(), kind == parquet.Types.ByteArray || kind == parquet.Types.FixedLenByteArray || kind == parquet.Types.Int64),
-			parquet.WithStatsFor(node.Name(), kind == parquet.Types.Int32 || kind == parquet.Types.Int64))
+		name, kind := node.Name(), node.(*schema.PrimitiveNode).PhysicalType()
+		isInteger := kind == parquet.Types.Int32 || kind == parquet.Types.Int64
+		// Bounds let DuckDB skip row groups, but a float's would leave out NaN.
+		properties = append(properties, parquet.WithStatsFor(name, isInteger))
+		if isInteger { // undoing Snappy on them takes a fifth of an aggregate's time
+			properties = append(properties, parquet.WithCompressionFor(name, compress.Codecs.Uncompressed))
+		}
+		switch node.LogicalType().(type) {
+		case schema.DateLogicalType, schema.TimeLogicalType, schema.TimestampLogicalType:
+			properties = append(properties, parquet.WithDictionaryFor(name, false), parquet.WithEncodingFor(name, parquet.Encodings.DeltaBinaryPacked))
+		default: // DuckDB groups by a dictionary three times as fast
+			properties = append(properties, parquet.WithDictionaryFor(name, kind != parquet.Types.Double && kind != parquet.Types.Boolean))
+		}
 	}
 	return parquet.NewWriterProperties(properties...)
 }

@@ -114,6 +114,24 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+// Times are stored as differences, which overflow between the ends of their range.
+func TestDistantTimes(t *testing.T) {
+	conn := openDuckDB(t)
+	const source = `SELECT d::DATE AS d, d::TIMESTAMP AS ts, if(hash(n) % 2 = 0, TIME '00:00', TIME '23:59:59.999999') AS t FROM (
+		SELECT n, ['0001-01-01', '9999-12-31', 'infinity', '-infinity', '1970-01-01', '200000-01-01', NULL][1 + (hash(n // (1 + n % 1000 // 500 * 70)) % 7)::INT] AS d
+		FROM range(30000) r(n))`
+	want, path := query(t, conn, source), filepath.Join(t.TempDir(), "result.parquet")
+	var file bytes.Buffer
+	write(t, &file, want)
+	must(t, os.WriteFile(path, file.Bytes(), 0o600))
+	if !array.RecordEqual(collect(t, want.Schema(), Read(bytes.NewReader(file.Bytes()), want.Schema(), want.NumRows())), want) {
+		t.Error("our rows differ")
+	}
+	if !array.RecordEqual(query(t, conn, "FROM '"+path+"'"), want) {
+		t.Error("DuckDB's rows differ")
+	}
+}
+
 func TestLargeValuesComeInSmallBatches(t *testing.T) {
 	want := query(t, openDuckDB(t), "SELECT repeat(md5(range::VARCHAR), 32768) AS s FROM range(30)")
 	var file bytes.Buffer
