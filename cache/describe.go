@@ -41,6 +41,11 @@ func (c *Cache) Describe(ctx context.Context, req *Request) (*arrow.Schema, erro
 			}
 		}
 	}
+	if req.Mode == Refresh || req.Mode == Bypass {
+		c.mu.Lock()
+		delete(c.described, shapeOf(req, login))
+		c.mu.Unlock()
+	}
 	query, err := req.render(key, sqltext.NoLimit)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,9 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 	if err != nil {
 		return nil, err
 	}
+	if req.Rows = 1; req.Mode == cache.Use && !s.server.Cache.Offline {
+		req.Mode = cache.Bypass
+	}
 	schema, err := s.server.Cache.Describe(ctx, req)
 	if err != nil {
 		return nil, err
@@ -37,7 +40,7 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 	var kinds []param.Type
 	var names, columns []string
 	for i, field := range schema.Fields() {
-		kind, name := pgvalue.ParamType(pgvalue.TypeOf(field).OID), fmt.Sprint("v", i)
+		kind, name := kindOf(field), fmt.Sprint("v", i)
 		kinds, names, columns = append(kinds, kind), append(names, name), append(columns, fmt.Sprintf(cmp.Or(exactly[kind], "%s"), name))
 	}
 	if !slices.Equal(names, columns) {
@@ -46,9 +49,6 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 			return nil, err
 		}
 	}
-	if req.Rows = 1; req.Mode == cache.Use && !s.server.Cache.Offline {
-		req.Mode = cache.Bypass
-	}
 	result, err := s.get(ctx, req)
 	if err != nil {
 		return nil, err
@@ -56,6 +56,11 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 	defer result.Close()
 	if result.Rows != 1 || result.More || result.Schema.NumFields() != len(kinds) {
 		return nil, sqlerr.New("21000", "SET needs exactly one row of values")
+	}
+	for i, field := range result.Schema.Fields() {
+		if exactly[kinds[i]] == "" && kindOf(field) != kinds[i] {
+			return nil, sqlerr.New(sqlerr.NotSupported, "the type of SET's value changed while it was worked out").WithHint("Run it again.")
+		}
 	}
 	for batch, err := range result.Batches() {
 		if err != nil {
@@ -67,6 +72,8 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 	}
 	return literals, nil
 }
+
+func kindOf(field arrow.Field) param.Type { return pgvalue.ParamType(pgvalue.TypeOf(field).OID) }
 
 func valueLiteral(kind param.Type, field arrow.Field, values arrow.Array) string {
 	if values.IsNull(0) {

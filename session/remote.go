@@ -10,7 +10,6 @@ import (
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/param"
-	"github.com/snowducks/snowducks/internal/pgvalue"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/sqltext"
@@ -235,7 +234,7 @@ func (s *Session) inferRemote(ctx context.Context, statement *Statement, types [
 			continue
 		}
 		for i, ordinal := range probe.Ordinals {
-			kind := pgvalue.ParamType(pgvalue.TypeOf(schema.Field(i)).OID)
+			kind := kindOf(schema.Field(i))
 			if kind == param.Int {
 				kind = param.Numeric // so that a fraction can be compared with it
 			}

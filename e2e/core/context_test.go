@@ -70,6 +70,17 @@ func TestVariablesKeepNanosecondsAndOffsets(t *testing.T) {
 	}
 }
 
+func TestAVariableTakesTheTypeThatItsValueHasNow(t *testing.T) {
+	s := start(t, nil)
+	c := s.Connect("snowflake")
+	for _, value := range [][2]string{{"7", "7"}, {"'1 + 1'", "1 + 1"}, {"TIME '01:02:03'", "01:02:03"}, {"TIMESTAMP '2024-01-02 03:04:05'", "2024-01-02 03:04:05"}} {
+		if err := s.Sim.Exec("CREATE OR REPLACE TABLE changing AS SELECT " + value[0] + " AS v"); err != nil {
+			t.Fatal(err)
+		}
+		c.Want("unset v; set v = (select v from changing); select $v", value[1])
+	}
+}
+
 func TestFunctionsInAnObjectConstantCount(t *testing.T) {
 	s := start(t, nil)
 	s.Connect("snowflake").WantOutcome("select {'id': uuid_string()} as o", "bypass")
