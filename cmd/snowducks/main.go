@@ -22,6 +22,7 @@ import (
 var version string
 
 func main() {
+	syscall.Umask(0o077) // DuckDB's files hold rows too, and it chooses their modes itself
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)   // a second signal ends the process at once
 	signal.Ignore(syscall.SIGPIPE) // so that an embedded server still closes, and writes its query log

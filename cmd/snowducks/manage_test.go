@@ -107,6 +107,23 @@ func TestUISaysWhyItCannotStart(t *testing.T) {
 	server.exits(0)
 }
 
+func TestEveryFileInTheHomeIsPrivate(t *testing.T) {
+	sh := newShell(t)
+	server := sh.start("serve", "--listen", "127.0.0.1:0", "--console", "off")
+	server.await("is ready")
+	sh.ok("query", "--local", "CREATE TABLE kept AS FROM snowducks_query('SELECT * FROM people')")
+	_, err := os.Stat(filepath.Join(sh.Home, "local.duckdb.wal"))
+	sh.must(err)
+	sh.must(filepath.Walk(sh.Home, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s is %s", path, info.Mode())
+		}
+		return nil
+	}))
+	sh.must(server.cmd.Process.Signal(os.Interrupt))
+	server.exits(0)
+}
+
 func TestUserHash(t *testing.T) {
 	sh := newShell(t)
 	sh.fails("user", "hash").says("empty")
