@@ -72,11 +72,15 @@ func (g guard) check(statement Statement, tokens sqltext.Tokens) (string, error)
 }
 
 func setsMemoryLimit(tokens sqltext.Tokens) bool {
-	name := 1
-	if tokens.At(name).Is("GLOBAL", "SESSION", "LOCAL") {
-		name++
+	return tokens.At(0).Is("SET", "RESET", "PRAGMA") && slices.Contains([]string{"memory_limit", "max_memory"}, nameOf(tokens.At(settingAfter(tokens, 0))))
+}
+
+// settingAfter returns where the name is of the setting that the SET at i is about.
+func settingAfter(tokens sqltext.Tokens, i int) int {
+	if tokens.At(i+1).Is("GLOBAL", "SESSION", "LOCAL") {
+		return i + 2
 	}
-	return tokens.At(0).Is("SET", "RESET", "PRAGMA") && slices.Contains([]string{"memory_limit", "max_memory"}, nameOf(tokens.At(name)))
+	return i + 1
 }
 
 // checkNested refuses a file name pattern that leaves its folder, and paths inside the text given to query().
@@ -148,10 +152,8 @@ func target(tokens sqltext.Tokens, i int) (at int, writes bool) {
 		}
 		return i, true
 	case token.Is("SET", "PRAGMA") && i == innermost(tokens):
-		if next.Is("GLOBAL", "SESSION", "LOCAL") {
-			i++
-		}
-		return i + 3, namesPath(nameOf(tokens.At(i + 1)))
+		setting := settingAfter(tokens, i)
+		return setting + 2, namesPath(nameOf(tokens.At(setting)))
 	case name == "storage_path" || name == "storage_config" || name == "save_location":
 		if next.Is(":") {
 			i++
