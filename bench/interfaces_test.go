@@ -144,11 +144,15 @@ func BenchmarkBrowsing(b *testing.B) {
 		theirs.Rows(definition)
 	}
 	ours := startSnowducks(b, sim)
-	heading("psql, among 10,000 tables", "snowducks, first time", "snowducks, again", "PostgreSQL")
-	for _, command := range []string{`\dt`, `\d t5000`} {
-		browse := func() float64 { return psql(b, ours.URL("snowflake"), "-c", command)() }
-		took := alternate(3, func() float64 { ours.restart(); return browse() }, browse, psql(b, postgres, "-c", command))
-		fmt.Printf("| `%s` | %.0f ms | %.0f ms | %.0f ms |\n", command, took[0], took[1], took[2])
+	heading("psql, among 10,000 tables", "After a restart", "Again", "With another name", "PostgreSQL")
+	for _, commands := range [][2]string{{`\dt`, `\dt t*`}, {`\d t5000`, `\d t6000`}} {
+		browse := func(command string) float64 { return psql(b, ours.URL("snowflake"), "-c", command)() }
+		took := alternate(rounds,
+			func() float64 { ours.restart(); return browse(commands[0]) },
+			func() float64 { return browse(commands[0]) },
+			func() float64 { return browse(commands[1]) },
+			psql(b, postgres, "-c", commands[0]))
+		fmt.Printf("| `%s` | %.0f ms | %.0f ms | %.0f ms | %.0f ms |\n", commands[0], took[0], took[1], took[2], took[3])
 	}
 }
 

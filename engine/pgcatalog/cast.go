@@ -100,7 +100,9 @@ func (t *translation) cast(operand term, typeName string) term {
 		if result.sql = systemOID(operand, typeName); result.sql != "" {
 			result.text = operand.sql
 		} else {
-			result.sql = "_" + typeName + "(" + operand.sql + ")"
+			if result.sql = "_" + typeName + "(" + operand.sql + ")"; operand.isColumn() && known().columnTypes[operand.column] == "oid" {
+				result.sql = "CAST(" + operand.sql + " AS UINTEGER)" // looking a name up is slow to plan
+			}
 			result.text = "_" + typeName + "_name(" + result.sql + ")"
 		}
 	case duck == "VARCHAR":

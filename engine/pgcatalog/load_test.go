@@ -35,6 +35,31 @@ func (b *browser) recorded() (take func() string) {
 	}
 }
 
+func TestRememberedAnswersAreOnlyThoseThatCannotDiffer(t *testing.T) {
+	b, sim := browseShop(t)
+	const ours = "relname = '%s'"
+	for _, form := range []string{
+		"SELECT 1 FROM pg_class LEFT JOIN pg_index ON oid = indrelid WHERE " + ours,
+		"SELECT 1 FROM pg_index RIGHT JOIN pg_class ON oid = indrelid WHERE " + ours,
+		"SELECT 2 FROM pg_index UNION SELECT 1 FROM pg_class WHERE " + ours,
+		"SELECT 2 FROM pg_index UNION (SELECT 1 FROM pg_class WHERE " + ours + ")",
+		"SELECT 1 FROM pg_index HAVING count(*) < (SELECT count(*) FROM pg_class WHERE " + ours + ")",
+		"WITH pg_index AS (SELECT relname FROM pg_class) SELECT 1 FROM pg_index WHERE " + ours,
+	} {
+		b.expect(fmt.Sprintf(form, "absent"), "")
+		b.expect(fmt.Sprintf(form, "orders"), "1")
+	}
+	const counts, names = "SELECT count(*), (SELECT count(*) FROM pg_views WHERE schemaname = 'SALES') FROM pg_index", "SELECT viewname FROM pg_views WHERE schemaname = 'SALES'"
+	b.expect(counts, "0|1")
+	b.expect(names, "TOTALS")
+	if err := sim.Exec("DROP VIEW DEMO.SALES.TOTALS"); err != nil {
+		t.Fatal(err)
+	}
+	*b.now = b.now.Add(ttl)
+	b.expect(counts, "0|0")
+	b.expect(names, "")
+}
+
 func TestLoadsOnlyWhatIsNeeded(t *testing.T) {
 	b, _ := browseShop(t)
 	take := b.recorded()
@@ -48,7 +73,8 @@ func TestLoadsOnlyWhatIsNeeded(t *testing.T) {
 		"TABLE pg_database": "DATABASES",
 		"SELECT nspname, typname FROM pg_namespace n LEFT JOIN pg_type ON n.oid = typnamespace": "SCHEMAS",
 		"TABLE pg_tables": tables,
-		"SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid":                   tables,
+		"SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid":                   "",
+		"SELECT count(attname) FROM pg_index JOIN pg_attribute ON attrelid = indrelid":            tables,
 		columnsOf + "(attnum > 0 AND relname ~ '^orders')":                                        tables + ", SHOP.ORDERS",
 		"SELECT 1 FROM pg_type t, pg_attribute WHERE attrelid = 'orders'::regclass":               tables + ", SHOP.ORDERS",
 		"SELECT 1 FROM information_schema.columns WHERE table_schema = 'sales'":                   "OBJECTS, SALES.TOTALS, SCHEMAS",

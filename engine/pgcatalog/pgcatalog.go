@@ -86,22 +86,23 @@ func (c *Catalogs) Query(ctx context.Context, client Client, sql string, params 
 
 func (c *Catalogs) answer(ctx context.Context, client Client, t *translation, onlyDescribe bool) (result, error) {
 	variables := client.variables(t.needs, c.started)
-	if d := t.demand(); !onlyDescribe && !d.isNothing() {
-		return c.use(ctx, client, t, d, variables, false)
-	}
-	key := variables + t.sql
-	if onlyDescribe {
-		key = "DESCRIBE " + t.sql
-	}
-	if r, ok := c.memo.get(key); ok {
-		return r, nil
-	}
 	// Without a key it has a connection of its own, so that connecting never waits for someone's browsing.
-	r, err := c.use(ctx, Client{}, t, demand{}, variables, onlyDescribe)
-	if err == nil && (onlyDescribe || !t.volatile) {
-		c.memo.put(key, r)
+	unloaded := func() (result, error) { return c.use(ctx, Client{}, t, demand{}, variables, onlyDescribe) }
+	if onlyDescribe {
+		return c.memo.get("DESCRIBE "+t.sql, unloaded)
 	}
-	return r, err
+	if !t.outline.spoiled { // only an aggregate makes a row out of none, and what is in that row may need loading
+		if r, err := c.memo.get("OUTLINE "+t.outline.text, unloaded); err == nil && len(r.batches) == 0 {
+			return r, nil
+		}
+	}
+	switch d := t.demand(); {
+	case !d.isNothing():
+		return c.use(ctx, client, t, d, variables, false)
+	case t.volatile:
+		return unloaded()
+	}
+	return c.memo.get(variables+t.sql, unloaded)
 }
 
 // use takes the client's store, loads what is demanded, and runs the query there.
@@ -125,5 +126,9 @@ func (c *Catalogs) use(ctx context.Context, client Client, t *translation, d dem
 	if err := l.load(ctx, d); err != nil && !sqlerr.Is(err, sqlerr.NotCached) && (!t.guesses || ctx.Err() != nil) {
 		return result{}, err
 	}
-	return t.run(ctx, s.conn, onlyDescribe)
+	run := func() (result, error) { return t.run(ctx, s.conn, onlyDescribe) }
+	if version := s.version(t.needs); version != "" && s.key != "" && !t.volatile {
+		return c.memo.get(version+variables+t.sql, run)
+	}
+	return run()
 }

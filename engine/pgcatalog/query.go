@@ -24,6 +24,7 @@ type translation struct {
 	scopes     []scope         // one for each place that reads tables' columns
 	volatile   bool            // it may answer differently from one time to the next
 	guesses    bool            // it only asks whether a name happens to be a table's
+	outline    outline
 
 	params  []param.Value
 	inlined int // bytes of parameters
@@ -60,7 +61,7 @@ func translate(sql string, params []param.Value) (*translation, error) {
 	for tokens.At(len(tokens) - 1).Is(";") {
 		tokens = tokens[:len(tokens)-1]
 	}
-	t := &translation{params: params, chars: map[string]bool{}, columns: map[string]bool{}, own: map[string]bool{}}
+	t := &translation{params: params, outline: newOutline(tokens), chars: map[string]bool{}, columns: map[string]bool{}, own: map[string]bool{}}
 	t.sql = t.query(tokens).sql
 	t.needs = needsOf(t.sql)
 	return t, t.err
@@ -188,6 +189,9 @@ func (t *translation) selectBlock(ts sqltext.Tokens, alone bool) (sql, firstName
 		}
 	}
 	t.scopes = append(t.scopes, b.scopes()...)
+	if b.outer == nil && t.err == nil {
+		t.outline.add(b, clauses, out)
+	}
 	if last := clauses[len(clauses)-1][0]; alone && b.outer == nil && !b.mayAggregate && last.Is("FROM", "WHERE") && !ts.At(1).Is("DISTINCT") {
 		out = append(out, b.storedOrder())
 	}

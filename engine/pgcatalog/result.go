@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,10 +15,7 @@ import (
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
-const (
-	maxResultBytes = 512 << 20
-	maxMemoBytes   = 8 << 20
-)
+const maxResultBytes = 512 << 20
 
 // result is all of a query's rows. It never changes, so any number of readers can share it.
 type result struct {
@@ -76,10 +72,7 @@ func (t *translation) run(ctx context.Context, conn *duck.Conn, onlyDescribe boo
 			return result{}, err
 		}
 	}
-	fields, err := t.postgresFields(ctx, conn, r.schema.Fields())
-	if err != nil {
-		return result{}, err
-	}
+	fields := t.postgresFields(statement, r.schema.Fields())
 	r.schema = arrow.NewSchema(fields, nil)
 	for n, batch := range r.batches {
 		columns := slices.Clone(batch.Columns())
@@ -94,33 +87,18 @@ func (t *translation) run(ctx context.Context, conn *duck.Conn, onlyDescribe boo
 }
 
 // postgresFields restores the types oid and "char", which arrive as int64 and text. Drivers decode by them.
-func (t *translation) postgresFields(ctx context.Context, conn *duck.Conn, fields []arrow.Field) (_ []arrow.Field, err error) {
-	var duckTypes []string
+func (t *translation) postgresFields(statement *duck.Stmt, fields []arrow.Field) []arrow.Field {
 	for i, field := range fields {
-		if field.Type.ID() == arrow.STRING && t.isChar(field.Name) {
+		switch {
+		case field.Type.ID() == arrow.STRING && t.isChar(field.Name):
 			fields[i] = column.Marked(field.Name, pgvalue.Char)
-		}
-		if list, ok := field.Type.(*arrow.ListType); ok {
-			field = list.ElemField()
-		}
-		if field.Type.ID() != arrow.INT64 {
-			continue
-		}
-		if duckTypes == nil {
-			query := func(ctx context.Context, sql string) (array.RecordReader, error) { return conn.Query(ctx, sql) }
-			duckTypes, err = list(ctx, query, "DESCRIBE "+t.sql, func(value func(string) string) string { return value("column_type") })
-			if err != nil {
-				return nil, explain(err)
-			}
-		}
-		switch duckTypes[i] {
-		case duckType("oid"):
+		case field.Type.ID() == arrow.INT64 && statement.HoldsUIntegers(i):
 			fields[i].Type = arrow.PrimitiveTypes.Uint32
-		case duckType("oid[]"):
+		case field.Type.ID() == arrow.LIST && statement.HoldsUIntegers(i):
 			fields[i].Type = arrow.ListOf(arrow.PrimitiveTypes.Uint32)
 		}
 	}
-	return fields, nil
+	return fields
 }
 
 // narrowed turns int64 values, or lists of them, into uint32.
@@ -135,31 +113,4 @@ func narrowed(values arrow.Array, to arrow.DataType) arrow.ArrayData {
 		oids.AppendValues([]uint32{uint32(oid)}, []bool{values.IsValid(row)})
 	}
 	return oids.NewArray().Data()
-}
-
-// memo remembers results that cannot change, which is most of what drivers ask on connecting. When full, it starts again.
-type memo struct {
-	mu      sync.Mutex
-	results map[string]result
-	bytes   int
-}
-
-func (m *memo) get(key string) (result, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	r, ok := m.results[key]
-	return r, ok
-}
-
-func (m *memo) put(key string, r result) {
-	size := len(key) + r.bytes + 1024*r.schema.NumFields()
-	if size > maxMemoBytes/8 {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.bytes += size; m.results == nil || m.bytes > maxMemoBytes {
-		m.results, m.bytes = map[string]result{}, size
-	}
-	m.results[key] = r
 }

@@ -81,7 +81,7 @@ func (b *block) scopes() (scopes []scope) {
 func (b *block) scopeOf(index int) (s scope) {
 	// An outer join's condition drops only rows of the side that it joins.
 	binding := conjuncts(b.where)
-	if !slices.ContainsFunc(b.sources, func(s source) bool { return s.join == "RIGHT" || s.join == "FULL" }) {
+	if !b.keepsUnmatchedRight() {
 		for i, other := range b.sources {
 			if other.join == "" || i == index {
 				binding = append(binding, conjuncts(other.on)...)
@@ -122,6 +122,10 @@ func (b *block) scopeOf(index int) (s scope) {
 		}
 	}
 	return s
+}
+
+func (b *block) keepsUnmatchedRight() bool {
+	return slices.ContainsFunc(b.sources, func(s source) bool { return s.join == "RIGHT" || s.join == "FULL" })
 }
 
 func isEquation(condition []term) bool {

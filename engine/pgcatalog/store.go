@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -39,6 +40,7 @@ type store struct {
 	turn  chan struct{} // holding it gives the right to the fields below it
 	conn  *duck.Conn
 
+	listsVersion, columnsVersion     string // of what its tables hold, and like no other store's
 	databasesAt, schemasAt, tablesAt stamp
 	failedAt                         stamp
 	schemas                          []object
@@ -90,9 +92,20 @@ func (s *store) oid(path ...string) uint32 {
 	return oid
 }
 
+// version names what a statement would read here. It is "" if nothing has been loaded.
+func (s *store) version(n needs) string {
+	if n.has("_columns") {
+		return s.columnsVersion
+	}
+	return s.listsVersion
+}
+
 // replace deletes the rows that a condition picks and adds others, in which an empty string is NULL. It does all or nothing.
 func (s *store) replace(ctx context.Context, table, condition string, rows [][]string) (err error) {
 	ctx = context.WithoutCancel(ctx)
+	if s.columnsVersion = rand.Text(); table != "_columns" {
+		s.listsVersion = s.columnsVersion
+	}
 	defer func() {
 		if err != nil {
 			_ = s.conn.Exec(ctx, "ROLLBACK")

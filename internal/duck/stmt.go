@@ -68,6 +68,18 @@ func (s *Stmt) Schema() *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
+// HoldsUIntegers reports whether a column is UINTEGER or a list of it, which Schema gives as int64.
+func (s *Stmt) HoldsUIntegers(column int) bool {
+	kind := api.PreparedStatementColumnLogicalType(s.handle, api.IdxT(column))
+	defer api.DestroyLogicalType(&kind)
+	if api.GetTypeId(kind) != api.TypeList {
+		return api.GetTypeId(kind) == api.TypeUInteger
+	}
+	item := api.ListTypeChildType(kind)
+	defer api.DestroyLogicalType(&item)
+	return api.GetTypeId(item) == api.TypeUInteger
+}
+
 // ParamTypes returns the type that the statement expects of each parameter.
 func (s *Stmt) ParamTypes() []param.Type {
 	types := make([]param.Type, api.NParams(s.handle))
