@@ -100,6 +100,7 @@ const notCached = "not cached"
 // sighting is what the index held for a key at one moment.
 type sighting struct {
 	key       Key
+	at        time.Time
 	entry     *entry // may be nil
 	checkedAt time.Time
 	trusted   bool  // the index was in step with the catalog
@@ -107,9 +108,10 @@ type sighting struct {
 }
 
 func (c *Cache) look(key Key) sighting {
+	now := c.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	seen := sighting{key: key, entry: c.entries[key], trusted: !c.deaf && !c.behind, sequence: c.sequence}
+	seen := sighting{key: key, at: now, entry: c.entries[key], trusted: !c.deaf && !c.behind, sequence: c.sequence}
 	if seen.entry != nil {
 		seen.checkedAt = seen.entry.checkedAt
 	}
@@ -139,7 +141,8 @@ func (c *Cache) hit(ctx context.Context, req *Request, login *Login, seen sighti
 		return nil, reason, err
 	}
 	result := c.newResult(e, req, login, Hit, reason)
-	if result.Rendered = c.touch(e, req.Rendering, result.Rows); result.Rendered == nil {
+	result.Age = seen.at.Sub(e.FetchedAt)
+	if result.Rendered = c.touch(e, seen.at, renderingKey{req.Rendering, result.Rows}); result.Rendered == nil {
 		result.lease, err = c.lease(ctx, e)
 	}
 	if err == nil {
@@ -157,7 +160,7 @@ func (c *Cache) hit(ctx context.Context, req *Request, login *Login, seen sighti
 // fresh returns the entry if it may answer the request, and in either case why.
 func (c *Cache) fresh(ctx context.Context, req *Request, login *Login, seen sighting) (*entry, string, error) {
 	e := seen.entry
-	switch now := c.Now(); {
+	switch now := seen.at; {
 	case e == nil:
 		return nil, notCached, nil
 	case !seen.trusted:

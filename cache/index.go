@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
+	"time"
 
 	"github.com/snowducks/snowducks/catalog"
 )
@@ -40,8 +41,7 @@ func (c *Cache) remove(e *entry) {
 }
 
 // touch counts a hit, and returns the rendering if it is in memory.
-func (c *Cache) touch(e *entry, rendering string, rows int64) *Rendered {
-	now := c.Now()
+func (c *Cache) touch(e *entry, now time.Time, rendering renderingKey) *Rendered {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e.element == nil {
@@ -52,7 +52,7 @@ func (c *Cache) touch(e *entry, rendering string, rows int64) *Rendered {
 	}
 	e.unsaved, e.Hits, e.LastUsed = e.unsaved+1, e.Hits+1, now
 	c.byUse.MoveToFront(e.element)
-	return c.memory.get(e, renderingKey{rendering, rows})
+	return c.memory.get(e, rendering)
 }
 
 func (c *Cache) saveUses(ctx context.Context) error {

@@ -38,7 +38,7 @@ type Result struct {
 	Reason        string
 	Hash          string
 	Login         *Login
-	FetchedAt     time.Time
+	Age           time.Duration // of a hit
 	QueryID       string
 	WarehouseTime time.Duration
 	Paid          bool  // this request, and not another that it waited for, ran the statement
@@ -55,7 +55,7 @@ func (c *Cache) newResult(e *entry, req *Request, login *Login, outcome Outcome,
 	return &Result{
 		Rows: rows, More: !e.Complete || rows < e.Rows, Affected: -1,
 		Outcome: outcome, Reason: reason, Hash: e.Hash[:NameLength], Login: login,
-		FetchedAt: e.FetchedAt, QueryID: e.QueryID, WarehouseTime: e.WarehouseTime,
+		QueryID: e.QueryID, WarehouseTime: e.WarehouseTime,
 		cache: c, entry: e, rendering: req.Rendering,
 	}
 }

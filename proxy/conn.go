@@ -31,6 +31,7 @@ type conn struct {
 	describing *portal           // whose Describe waits to see whether its Execute comes next
 	skipping   bool              // an error has been sent, and messages are dropped until Sync
 	reported   *session.Settings // as the client last heard them
+	form       form              // of the last rows, and most likely of the next
 }
 
 func newConn(server *Server, raw net.Conn) *conn {
@@ -96,7 +97,7 @@ func (c *conn) loop() error {
 		if _, leaving := message.(*pgproto3.Terminate); leaving {
 			return nil
 		}
-		if !c.skipping {
+		if !c.skipping && (!isSync || c.describing != nil) {
 			if err := c.work(message); err != nil {
 				c.fail(err)
 				c.skipping = !isQuery
@@ -256,7 +257,7 @@ func (c *conn) follow(tag string) {
 			c.endTransaction()
 		}
 	case "RELEASE":
-		for _, cur := range c.cursors.byName {
+		for _, cur := range c.cursors.named {
 			cur.depth = min(cur.depth, depth)
 		}
 	}

@@ -19,14 +19,20 @@ func (c *conn) copyOut(ctx context.Context, p *portal, command *sqltext.Copy) er
 		Format: command.Format, Delimiter: command.Delimiter, Quote: command.Quote, Escape: command.Escape, Null: command.Null, Header: command.Header,
 	}
 	format := pgvalue.Format{Zone: c.session.Settings().Zone, Copy: options}
-	result, err := c.runInner(ctx, p, &session.Call{Params: p.params, Export: true, Rendering: renderingName(format) + sqltext.QuoteName(command.ForceQuote...)})
+	call := session.Call{Params: p.params, Export: true, Rendering: renderingName(format) + sqltext.QuoteName(command.ForceQuote...)}
+	if len(command.ForceQuote) == 0 { // or else the format is not known until the columns are
+		call.Render = c.server.rendererOf(format)
+	}
+	result, err := c.runInner(ctx, p, &call)
 	if err != nil {
 		return err
 	}
 	rows := c.streamOf(result, format)
 	defer rows.close()
-	if options.ForceQuote, err = forcedQuotes(result.Schema, command.ForceQuote); err != nil {
-		return err
+	if len(command.ForceQuote) > 0 {
+		if options.ForceQuote, err = forcedQuotes(result.Schema, command.ForceQuote); err != nil {
+			return err
+		}
 	}
 	encoder, err := newEncoder(result.Schema, format)
 	if err == nil {
@@ -60,9 +66,6 @@ func (c *conn) copyOut(ctx context.Context, p *portal, command *sqltext.Copy) er
 }
 
 func forcedQuotes(schema *arrow.Schema, names []string) ([]bool, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
 	forced := slices.Repeat([]bool{names[0] == "*"}, schema.NumFields())
 	for _, name := range names {
 		i := slices.IndexFunc(schema.Fields(), func(field arrow.Field) bool { return strings.EqualFold(field.Name, name) })

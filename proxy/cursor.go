@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/snowducks/snowducks/internal/pgvalue"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/session"
@@ -172,7 +171,6 @@ func (c *conn) fetch(ctx context.Context, p *portal, command *sqltext.Fetch) err
 	if !p.extended {
 		p.binary = cur.formats()
 	}
-	format := pgvalue.Format{Binary: p.binary, Zone: c.session.Settings().Zone}
-	p.tag, p.rows = "FETCH ", &rowStream{schema: cur.result.Schema, format: format, total: -1, batches: cur.take(rows)}
+	p.tag, p.rows = "FETCH ", &rowStream{schema: cur.result.Schema, format: c.formOf(p.binary).Format, total: -1, encoding: &encoding{batches: cur.take(rows)}}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/snowducks/snowducks/internal/param"
-	"github.com/snowducks/snowducks/internal/pgvalue"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 	"github.com/snowducks/snowducks/session"
 	"github.com/snowducks/snowducks/sqltext"
@@ -94,8 +93,8 @@ func (c *conn) open(ctx context.Context, p *portal, paging, describe bool) (err 
 	if statement.Command != nil {
 		return c.runCommand(ctx, p)
 	}
-	format := pgvalue.Format{Binary: p.binary, Zone: c.session.Settings().Zone}
-	call := session.Call{Params: p.params, Rendering: renderingName(format), Render: c.server.rendererOf(format), Paging: paging}
+	form := c.formOf(p.binary)
+	call := session.Call{Params: p.params, Rendering: form.name, Render: form.render, Paging: paging}
 	if !describe || len(p.binary) > 1 { // the client will decode by what it was told before
 		call.Schema = p.prepared.schema
 	}
@@ -108,7 +107,7 @@ func (c *conn) open(ctx context.Context, p *portal, paging, describe bool) (err 
 		c.follow(p.tag)
 		return nil
 	}
-	p.rows = c.streamOf(result, format)
+	p.rows = c.streamOf(result, form.Format)
 	return nil
 }
 

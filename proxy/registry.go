@@ -2,8 +2,9 @@ package proxy
 
 import "github.com/snowducks/snowducks/internal/sqlerr"
 
-// held is something that a client keeps on the server by name.
+// held is a pointer to something that a client keeps on the server by name.
 type held interface {
+	comparable
 	size() int
 	close()
 }
@@ -14,18 +15,19 @@ type registry[T held] struct {
 	limit          int
 	missing, taken string // SQLSTATEs
 
-	byName map[string]T
-	bytes  int
+	unnamed T // apart from the rest, because most queries replace it
+	named   map[string]T
+	bytes   int
 }
 
 // admit fails unless the name is free and there is room. The unnamed one is always replaced.
 func (r *registry[T]) admit(name string, size int) error {
 	if name == "" {
 		r.remove("")
-	} else if _, found := r.byName[name]; found {
+	} else if _, found := r.named[name]; found {
 		return sqlerr.New(r.taken, "%s %q already exists", r.kind, name)
 	}
-	if len(r.byName) >= r.limit && name != "" || r.bytes+len(name)+size > maxRetainedBytes {
+	if len(r.named) >= r.limit && name != "" || r.bytes+len(name)+size > maxRetainedBytes {
 		return sqlerr.New(sqlerr.LimitExceeded, "a connection may hold %d %ss, of 32 MiB in all", r.limit, r.kind).
 			WithHint("Close those that are no longer needed.")
 	}
@@ -33,40 +35,60 @@ func (r *registry[T]) admit(name string, size int) error {
 }
 
 func (r *registry[T]) add(name string, item T) error {
-	if err := r.admit(name, item.size()); err != nil {
+	size := item.size()
+	if err := r.admit(name, size); err != nil {
 		return err
 	}
-	if r.byName == nil {
-		r.byName = map[string]T{}
+	switch r.bytes += len(name) + size; {
+	case name == "":
+		r.unnamed = item
+	case r.named == nil:
+		r.named = map[string]T{name: item}
+	default:
+		r.named[name] = item
 	}
-	r.byName[name], r.bytes = item, r.bytes+len(name)+item.size()
 	return nil
 }
 
 // find returns nil for an unknown name.
-func (r *registry[T]) find(name string) T { return r.byName[name] }
-
-func (r *registry[T]) get(name string) (T, error) {
-	item, found := r.byName[name]
-	if !found {
-		return item, sqlerr.New(r.missing, "%s %q does not exist", r.kind, name)
+func (r *registry[T]) find(name string) T {
+	if name == "" {
+		return r.unnamed
 	}
-	return item, nil
+	return r.named[name]
+}
+
+func (r *registry[T]) get(name string) (item T, err error) {
+	var none T
+	if item = r.find(name); item == none {
+		err = sqlerr.New(r.missing, "%s %q does not exist", r.kind, name)
+	}
+	return item, err
 }
 
 func (r *registry[T]) remove(name string) {
-	if item, found := r.byName[name]; found {
-		item.close()
-		delete(r.byName, name)
-		r.bytes -= len(name) + item.size()
+	var none T
+	item := r.find(name)
+	if item == none {
+		return
+	}
+	item.close()
+	if r.bytes -= len(name) + item.size(); name == "" {
+		r.unnamed = none
+	} else {
+		delete(r.named, name)
 	}
 }
 
 func (r *registry[T]) removeIf(match func(T) bool) {
-	if len(r.byName) == 0 {
+	var none T
+	if r.unnamed != none && match(r.unnamed) {
+		r.remove("")
+	}
+	if len(r.named) == 0 {
 		return
 	}
-	for name, item := range r.byName {
+	for name, item := range r.named {
 		if match(item) {
 			r.remove(name)
 		}

@@ -2,14 +2,29 @@ package proxy
 
 import (
 	"fmt"
-	"iter"
-	"sync"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/pgvalue"
 )
+
+// form is a format as the cache knows it.
+type form struct {
+	pgvalue.Format
+	name   string
+	render cache.NewRenderer
+}
+
+// formOf returns the form of DataRow messages with these result formats. It is valid until the next call.
+func (c *conn) formOf(binary []bool) *form {
+	if zone := c.session.Settings().Zone; zone != c.form.Zone || !slices.Equal(binary, c.form.Binary) {
+		format := pgvalue.Format{Binary: binary, Zone: zone}
+		c.form = form{format, renderingName(format), c.server.rendererOf(format)}
+	}
+	return &c.form
+}
 
 // renderingName names all that the bytes of a result depend on, other than its rows.
 func renderingName(format pgvalue.Format) string {
@@ -33,34 +48,6 @@ func newEncoder(schema *arrow.Schema, format pgvalue.Format) (_ *pgvalue.Encoder
 		return nil, err
 	}
 	return pgvalue.NewEncoder(schema, format)
-}
-
-// block is a batch as messages.
-type block struct {
-	bytes []byte
-	rows  int64
-}
-
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
-// encodeAll yields blocks in the buffers, which it uses in turn.
-func encodeAll(batches iter.Seq2[arrow.RecordBatch, error], encoder *pgvalue.Encoder, buffers ...*[]byte) iter.Seq2[block, error] {
-	return func(yield func(block, error) bool) {
-		turn := 0
-		for batch, err := range batches {
-			buffer := buffers[turn%len(buffers)]
-			if turn++; err == nil {
-				*buffer, err = encoder.Append((*buffer)[:0], batch)
-			}
-			if err != nil {
-				yield(block{}, err)
-				return
-			}
-			if !yield(block{*buffer, batch.NumRows()}, nil) {
-				return
-			}
-		}
-	}
 }
 
 // renderer encodes a miss while it is being fetched. At any trouble it gives up: the rows are then sent from the file, and the error with them.

@@ -3,13 +3,11 @@ package proxy
 import (
 	"context"
 	"encoding/binary"
-	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/snowducks/snowducks/cache"
 	"github.com/snowducks/snowducks/internal/pgvalue"
-	"github.com/snowducks/snowducks/internal/pipeline"
 	"github.com/snowducks/snowducks/session"
 )
 
@@ -27,12 +25,7 @@ type rowStream struct {
 	rest     []byte   // of the current block
 	sent     int64
 	closed   bool
-
-	batches iter.Seq2[arrow.RecordBatch, error]
-	next    func() (block, error, bool)
-	stop    func()
-	encoded int64
-	keeper  keeper
+	encoding *encoding // in place of rendered
 }
 
 func (c *conn) streamOf(result *session.Result, format pgvalue.Format) *rowStream {
@@ -40,7 +33,7 @@ func (c *conn) streamOf(result *session.Result, format pgvalue.Format) *rowStrea
 	if s.rendered != nil {
 		s.blocks = s.rendered.Blocks
 	} else {
-		s.batches, s.keeper = result.Batches(), keeper{room: result.Room(), building: &c.server.building}
+		s.encoding = &encoding{batches: result.Batches(), keeper: keeper{room: result.Room(), building: &c.server.building}}
 	}
 	return s
 }
@@ -113,64 +106,14 @@ func (s *rowStream) fill(ctx context.Context) error {
 	return nil
 }
 
-// aheadAbove is the number of rows beyond which encoding is worth a goroutine of its own.
-const aheadAbove = 8192
-
-func (s *rowStream) begin() error {
-	encoder, err := newEncoder(s.schema, s.format)
-	if err != nil {
-		return err
-	}
-	buffers := make([]*[]byte, 1, pipeline.InUse)
-	if s.total > aheadAbove {
-		buffers = buffers[:pipeline.InUse]
-	}
-	for i := range buffers {
-		buffers[i] = scratch.Get().(*[]byte)
-	}
-	blocks := encodeAll(s.batches, encoder, buffers...)
-	if len(buffers) > 1 {
-		blocks = pipeline.Ahead(blocks)
-	}
-	next, stop := iter.Pull2(blocks)
-	s.next, s.stop = next, func() {
-		stop()
-		for _, buffer := range buffers {
-			scratch.Put(buffer)
-		}
-	}
-	return nil
-}
-
-func (s *rowStream) encodeBatch() (more bool, err error) {
-	if s.next == nil {
-		if err := s.begin(); err != nil {
-			return false, err
-		}
-	}
-	block, err, more := s.next()
-	if err == nil && more {
-		s.rest, s.encoded = block.bytes, s.encoded+block.rows
-		s.keeper.add(block.bytes, s.encoded, s.total)
-	}
-	if err != nil {
-		s.keeper.giveUp()
-		return false, err
-	}
-	if s.encoded == s.total && s.keeper.room > 0 {
-		s.result.Keep(s.keeper.finish(s.schema, s.format))
-	}
-	return more, nil
-}
-
 func (s *rowStream) close() {
 	if s.closed {
 		return
 	}
-	if s.closed = true; s.stop != nil {
-		s.stop()
+	if s.closed = true; s.encoding != nil {
+		s.encoding.close()
 	}
-	if s.keeper.giveUp(); s.result != nil {
+	if s.result != nil {
 		s.result.Close()
 	}
 	s.blocks, s.rest = nil, nil

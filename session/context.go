@@ -102,7 +102,7 @@ func (s *Session) defaultRole() string {
 }
 
 func (s *Session) tag() warehouse.Tag {
-	return warehouse.Tag{Team: s.user.Team, User: s.name, Job: s.settings.values["snowducks.tag"]}
+	return warehouse.Tag{Team: s.user.Team, User: s.name, Job: s.settings.tag}
 }
 
 func (s *Session) login(ctx context.Context) (*cache.Login, error) {

@@ -67,17 +67,14 @@ func (s *Session) logged(ctx context.Context, req *cache.Request, ask askCache) 
 		record.AvoidedTime = result.WarehouseTime
 	}
 	s.server.Log.Record(&record)
-	s.last = Last{Outcome: result.Outcome, Reason: result.Reason, Hash: result.Hash}
-	if result.Outcome == cache.Hit {
-		s.last.Age = s.now().Sub(result.FetchedAt)
-	}
+	s.last = Last{Outcome: result.Outcome, Reason: result.Reason, Hash: result.Hash, Age: result.Age}
 	return result, nil
 }
 
 func (s *Session) newRecord(sql string, started time.Time) catalog.Query {
 	return catalog.Query{
 		At: started, Elapsed: time.Since(started), SQL: sql,
-		User: s.name, Team: s.user.Team, Tag: s.settings.values["snowducks.tag"], Role: s.context.role,
+		User: s.name, Team: s.user.Team, Tag: s.settings.tag, Role: s.context.role,
 	}
 }
 
@@ -96,6 +93,6 @@ func (s *Session) ageNotice(result *cache.Result, notices []*sqlerr.Error) []*sq
 	if !result.Expired() {
 		return notices
 	}
-	age := units.Duration(s.now().Sub(result.FetchedAt).Round(time.Second))
+	age := units.Duration(result.Age.Round(time.Second))
 	return append(notices, sqlerr.New("01000", "this result is %s old and has expired; it is served because snowducks is offline", age))
 }

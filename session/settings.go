@@ -27,6 +27,7 @@ type Settings struct {
 	onLimit         limits.OnLimit
 	ttl             time.Duration
 	mode            cache.Mode
+	tag             string
 	pathSchema      string // the warehouse schema that search_path chose
 	pathChosenAt    int    // see clientContext.clock
 }
@@ -61,7 +62,10 @@ var settings = map[string]setting{
 		}
 		return value, nil
 	}},
-	"snowducks.tag": {},
+	"snowducks.tag": {parse: func(_ *Session, into *Settings, value string) (string, error) {
+		into.tag = value
+		return value, nil
+	}},
 
 	"timezone":          {"UTC", parseZone},
 	"search_path":       {`"$user", public`, parseSearchPath},
