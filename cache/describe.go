@@ -26,14 +26,14 @@ type description struct {
 
 // Describe returns the columns that Get would give, and never runs the statement.
 // Parameters count only by their types.
-func (c *Cache) Describe(ctx context.Context, req *Request) (*arrow.Schema, error) {
+func (c *Cache) Describe(ctx context.Context, req Request) (*arrow.Schema, error) {
 	login, err := c.Login(ctx, req.Context, req.Tag)
 	if err != nil {
 		return nil, err
 	}
 	key := login.key(req.Query, req.Query.KeyParams(req.Params))
 	if req.bypassReason() == "" {
-		anyRows := *req
+		anyRows := req
 		anyRows.Rows = 0
 		if e, _, _ := c.fresh(ctx, &anyRows, login, c.look(key)); e != nil {
 			if schema, err := c.schemaOf(ctx, e); !errors.Is(err, errDamaged) {
@@ -43,7 +43,7 @@ func (c *Cache) Describe(ctx context.Context, req *Request) (*arrow.Schema, erro
 	}
 	if req.Mode == Refresh || req.Mode == Bypass {
 		c.mu.Lock()
-		delete(c.described, shapeOf(req, login))
+		delete(c.described, shapeOf(&req, login))
 		c.mu.Unlock()
 	}
 	query, err := req.render(key, sqltext.NoLimit)
@@ -52,9 +52,9 @@ func (c *Cache) Describe(ctx context.Context, req *Request) (*arrow.Schema, erro
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Cost.QueryTimeout, c.Cost.TimeoutError())
 	defer cancel()
-	schema, err := c.describe(ctx, req, login, query)
+	schema, err := c.describe(ctx, &req, login, query)
 	if IsUnreachable(err) {
-		if e := c.sibling(req); e != nil {
+		if e := c.sibling(&req); e != nil {
 			return c.schemaOf(ctx, e)
 		}
 	}
@@ -67,9 +67,9 @@ func IsUnreachable(err error) bool {
 }
 
 // CachedTypes returns the parameter types that the statement was last fetched with, or nil.
-func (c *Cache) CachedTypes(req *Request) (types []param.Type) {
+func (c *Cache) CachedTypes(req Request) (types []param.Type) {
 	var params []param.Value
-	if e := c.sibling(req); e != nil && json.Unmarshal([]byte(e.Params), &params) == nil {
+	if e := c.sibling(&req); e != nil && json.Unmarshal([]byte(e.Params), &params) == nil {
 		for _, value := range params {
 			types = append(types, value.Type)
 		}

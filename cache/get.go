@@ -51,7 +51,7 @@ const maxTries = 64
 var errAgain = errors.New("the cache kept changing under this statement; run it again")
 
 // Get returns the result, from the cache if it can. The caller closes it.
-func (c *Cache) Get(ctx context.Context, req *Request) (*Result, error) {
+func (c *Cache) Get(ctx context.Context, req Request) (*Result, error) {
 	if reason := req.bypassReason(); reason != "" {
 		return c.bypass(ctx, req, reason)
 	}
@@ -64,7 +64,7 @@ func (c *Cache) Get(ctx context.Context, req *Request) (*Result, error) {
 		}
 		key := login.key(req.Query, req.Query.KeyParams(req.Params))
 		seen := c.look(key)
-		result, why, err := c.hit(ctx, req, login, seen)
+		result, why, err := c.hit(ctx, &req, login, seen)
 		if reason == "" || why != notCached {
 			reason = why
 		}
@@ -72,7 +72,7 @@ func (c *Cache) Get(ctx context.Context, req *Request) (*Result, error) {
 			if asked.at.IsZero() {
 				asked = moment{seen.sequence, c.Now()}
 			}
-			result, err = c.miss(ctx, req, login, seen, reason, asked)
+			result, err = c.miss(ctx, &req, login, seen, reason, asked)
 		}
 		if !errors.Is(err, errAgain) {
 			return result, err
@@ -119,7 +119,7 @@ func (c *Cache) look(key Key) sighting {
 }
 
 // Cached is Get without a fetch: it returns nil where Get would need one.
-func (c *Cache) Cached(ctx context.Context, req *Request) (*Result, error) {
+func (c *Cache) Cached(ctx context.Context, req Request) (*Result, error) {
 	if req.bypassReason() != "" {
 		return nil, nil
 	}
@@ -127,7 +127,7 @@ func (c *Cache) Cached(ctx context.Context, req *Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, _, err := c.hit(ctx, req, login, c.look(login.key(req.Query, req.Query.KeyParams(req.Params))))
+	result, _, err := c.hit(ctx, &req, login, c.look(login.key(req.Query, req.Query.KeyParams(req.Params))))
 	if errors.Is(err, errAgain) {
 		return nil, nil
 	}
@@ -199,17 +199,17 @@ func (c *Cache) mayFetch(req *Request, reason string) error {
 
 // bypass fetches a result for this request alone. It passes through a file like any other,
 // so that it has the same bytes and its cut is known before its first row is sent.
-func (c *Cache) bypass(ctx context.Context, req *Request, reason string) (*Result, error) {
-	if err := c.mayFetch(req, reason); err != nil {
+func (c *Cache) bypass(ctx context.Context, req Request, reason string) (*Result, error) {
+	if err := c.mayFetch(&req, reason); err != nil {
 		return nil, err
 	}
 	login, err := c.logIn(ctx, req.Context, req.Tag)
 	if err != nil {
 		return nil, err
 	}
-	fetched, err := c.fetch(ctx, req, login, login.key(req.Query, req.Query.KeyParams(req.Params)), false)
+	fetched, err := c.fetch(ctx, &req, login, login.key(req.Query, req.Query.KeyParams(req.Params)), false)
 	if err != nil {
 		return nil, err
 	}
-	return c.resultOf(fetched, req, login, Bypassed, reason), nil
+	return c.resultOf(fetched, &req, login, Bypassed, reason), nil
 }

@@ -11,7 +11,7 @@ import (
 //
 // The cache is emptied before the write, and nothing is published while it runs, so that a crash in
 // the middle leaves nothing stale. It is emptied again after, for what other proxies published meanwhile.
-func (c *Cache) Write(ctx context.Context, req *Request) (*Result, error) {
+func (c *Cache) Write(ctx context.Context, req Request) (*Result, error) {
 	if c.Offline {
 		return nil, errOffline("writes need the warehouse")
 	}
@@ -20,9 +20,8 @@ func (c *Cache) Write(ctx context.Context, req *Request) (*Result, error) {
 	if err := c.invalidate(ctx); err != nil {
 		return nil, err
 	}
-	write := *req
-	write.Mode = Bypass
-	result, err := c.bypass(ctx, &write, "the statement writes")
+	req.Mode = Bypass
+	result, err := c.bypass(ctx, req, "the statement writes")
 	if failure := c.invalidate(context.WithoutCancel(ctx)); failure != nil && err == nil && c.Catalog.Shared() {
 		result.Close()
 		return nil, sqlerr.New(sqlerr.IO, "the write succeeded, but other proxies could not be told: %s", sqlerr.From(failure).Message).

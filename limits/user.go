@@ -55,8 +55,8 @@ func (u *User) CheckStatement(q *sqltext.Query) error {
 			need = "Writing needs both --allow-writes and write: true for this user in --grants."
 		}
 		return sqlerr.New(sqlerr.ReadOnly, "%s is not a known read, and snowducks is read-only without --allow-writes", q.Cause).WithHint("%s", need)
-	case !u.IsOwner() && q.Escape() != "":
-		return sqlerr.New(sqlerr.Denied, "%s could reach beyond the roles of user %s", q.Escape(), u.Name).
+	case !u.IsOwner() && q.Escape != "":
+		return sqlerr.New(sqlerr.Denied, "%s could reach beyond the roles of user %s", q.Escape, u.Name).
 			WithHint("All users share one Snowflake login, so only the server's owner may send this.")
 	}
 	return nil

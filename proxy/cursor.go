@@ -122,8 +122,8 @@ func (c *conn) movePortal(ctx context.Context, p, target *portal, command *sqlte
 		}
 		target.started = true
 	}
-	moved, rows := int64(0), target.rows
-	for rows != nil && !rows.closed && limits.Exceeds(command.Rows, moved) {
+	moved, rows := int64(0), &target.rows
+	for rows.schema != nil && !rows.closed && limits.Exceeds(command.Rows, moved) {
 		if err := rows.fill(ctx); err != nil {
 			rows.overflow = err
 		}
@@ -171,6 +171,6 @@ func (c *conn) fetch(ctx context.Context, p *portal, command *sqltext.Fetch) err
 	if !p.extended {
 		p.binary = cur.formats()
 	}
-	p.tag, p.rows = "FETCH ", &rowStream{schema: cur.result.Schema, format: c.formOf(p.binary).Format, total: -1, encoding: &encoding{batches: cur.take(rows)}}
+	p.tag, p.rows = "FETCH ", rowStream{schema: cur.result.Schema, format: c.formOf(p.binary).Format, total: -1, encoding: &encoding{batches: cur.take(rows)}}
 	return nil
 }

@@ -22,17 +22,13 @@ type portal struct {
 	bytes    int
 
 	started bool
-	rows    *rowStream // nil if the statement gives none
-	tag     string     // "" is SELECT and a count; one that ends in a space also gets the count
+	rows    rowStream // with no schema if the statement gives none
+	tag     string    // "" is SELECT and a count; one that ends in a space also gets the count
 }
 
 func (p *portal) size() int { return p.bytes }
 
-func (p *portal) close() {
-	if p.rows != nil {
-		p.rows.close()
-	}
-}
+func (p *portal) close() { p.rows.close() }
 
 // execute runs the portal, or goes on with it, for at most maxRows rows; zero means all.
 func (c *conn) execute(ctx context.Context, p *portal, maxRows int64, describe bool) error {
@@ -48,7 +44,7 @@ func (c *conn) execute(ctx context.Context, p *portal, maxRows int64, describe b
 		}
 		p.started = true
 	}
-	if p.rows == nil {
+	if p.rows.schema == nil {
 		if describe && p.extended {
 			c.socket.send(&pgproto3.NoData{})
 		}

@@ -181,7 +181,7 @@ func (c *conn) describeStatement(ctx context.Context, p *prepared) error {
 }
 
 func (c *conn) describePortal(ctx context.Context, p *portal) (err error) {
-	if p.rows != nil {
+	if p.rows.schema != nil {
 		return c.sendDescription(p.rows.schema, p.binary)
 	}
 	if p.prepared.schema, err = c.columnsOf(ctx, p.prepared.statement, p.params); err != nil {

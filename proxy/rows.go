@@ -28,8 +28,8 @@ type rowStream struct {
 	encoding *encoding // in place of rendered
 }
 
-func (c *conn) streamOf(result *session.Result, format pgvalue.Format) *rowStream {
-	s := &rowStream{schema: result.Schema, format: format, result: result, total: result.Rows(), overflow: result.Overflow, rendered: result.Rendered()}
+func (c *conn) streamOf(result *session.Result, format pgvalue.Format) rowStream {
+	s := rowStream{schema: result.Schema, format: format, result: result, total: result.Rows(), overflow: result.Overflow, rendered: result.Rendered()}
 	if s.rendered != nil {
 		s.blocks = s.rendered.Blocks
 	} else {

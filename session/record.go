@@ -37,14 +37,14 @@ func (s *Session) showLast(context.Context, []param.Value) (*Result, error) {
 	return rowsResult(lastSchema, "SHOW", []any{orNull(string(s.last.Outcome)), orNull(s.last.Reason), orNull(s.last.Hash), age, s.last.Cut}), nil
 }
 
-func (s *Session) get(ctx context.Context, req *cache.Request) (*cache.Result, error) {
+func (s *Session) get(ctx context.Context, req cache.Request) (*cache.Result, error) {
 	return s.logged(ctx, req, s.server.Cache.Get)
 }
 
-type askCache func(context.Context, *cache.Request) (*cache.Result, error)
+type askCache func(context.Context, cache.Request) (*cache.Result, error)
 
 // logged asks the cache, and notes the outcome in the query log and for SHOW snowducks.last.
-func (s *Session) logged(ctx context.Context, req *cache.Request, ask askCache) (*cache.Result, error) {
+func (s *Session) logged(ctx context.Context, req cache.Request, ask askCache) (*cache.Result, error) {
 	started := time.Now()
 	s.Progress.Rows.Store(0)
 	s.Progress.Total.Store(-1)

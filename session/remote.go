@@ -15,41 +15,41 @@ import (
 	"github.com/snowducks/snowducks/sqltext"
 )
 
-func (s *Session) request(query *sqltext.Query, params []param.Value) *cache.Request {
-	return &cache.Request{
+func (s *Session) request(query *sqltext.Query, params []param.Value) cache.Request {
+	return cache.Request{
 		Query: query, Params: params, Context: s.warehouseContext(), TTL: s.settings.ttl, Mode: s.settings.mode,
 		Tag: s.tag(), Budget: s.user.Budget, Progress: &s.Progress,
 	}
 }
 
 // readRequest is the way to the warehouse of every statement that must be a read.
-func (s *Session) readRequest(ctx context.Context, query *sqltext.Query, params []param.Value) (_ *cache.Request, err error) {
+func (s *Session) readRequest(ctx context.Context, query *sqltext.Query, params []param.Value) (req cache.Request, err error) {
 	if err := s.user.CheckStatement(query); err != nil {
-		return nil, err
+		return req, err
 	}
 	if query.Class > sqltext.Metadata {
-		return nil, sqlerr.New(sqlerr.ReadOnly, "only a read can stand here, and %s is not a known one", query.Cause)
+		return req, sqlerr.New(sqlerr.ReadOnly, "only a read can stand here, and %s is not a known one", query.Cause)
 	}
 	if query, err = s.withLastID(ctx, query); err != nil {
-		return nil, err
+		return req, err
 	}
-	req := s.request(query, params)
+	req = s.request(query, params)
 	req.Pinned, err = s.sessionForRead(ctx, query)
 	return req, err
 }
 
 // requestFor is readRequest for SQL of the session's own making.
-func (s *Session) requestFor(ctx context.Context, sql string) (*cache.Request, error) {
+func (s *Session) requestFor(ctx context.Context, sql string) (req cache.Request, err error) {
 	query, err := s.analyzeOne(sql, false)
 	if err != nil {
-		return nil, err
+		return req, err
 	}
 	return s.readRequest(ctx, query, nil)
 }
 
 // read is how a client's query becomes a request to the cache.
 type read struct {
-	request *cache.Request
+	request cache.Request
 	plan    limits.Plan
 	picked  []int // the request's columns that are wanted; nil for all
 }
@@ -64,19 +64,19 @@ func (s *Session) planRead(ctx context.Context, statement *Statement, call *Call
 	}
 	r.request.Rendering, r.request.Render = call.Rendering, call.Render
 	if w := statement.wrapper; w != nil && r.request.Pinned == nil && !statement.query.NamesLast() {
-		inner := *r.request
+		inner := r.request
 		inner.Query = w.Inner
 		innerLimit, innerNamed, err := w.Inner.Limit(call.Params)
 		if err != nil {
 			return r, err
 		}
-		if picked, ok := s.pickColumns(ctx, &inner, w.Columns); ok {
-			r.request, r.picked = &inner, picked
+		if picked, ok := s.pickColumns(ctx, inner, w.Columns); ok {
 			named = named || innerNamed && (w.Generated || !limits.Exceeds(innerLimit, s.rows().Cap))
 			limit = limits.Fewer(limit, innerLimit)
 			if inner.Rendering != "" && picked != nil { // which is not of all the columns that are fetched
 				inner.Rendering, inner.Render = inner.Rendering+"\x00"+strings.Join(w.Columns, "\x00"), nil
 			}
+			r.request, r.picked = inner, picked
 		}
 	}
 	r.plan = s.rows().Plan(limit, named)
@@ -85,7 +85,7 @@ func (s *Session) planRead(ctx context.Context, statement *Statement, call *Call
 }
 
 // pickColumns finds the named columns in a wrapped query. If it cannot, the warehouse gets the statement as written.
-func (s *Session) pickColumns(ctx context.Context, req *cache.Request, names []string) ([]int, bool) {
+func (s *Session) pickColumns(ctx context.Context, req cache.Request, names []string) ([]int, bool) {
 	if names == nil {
 		return nil, true
 	}
@@ -135,23 +135,23 @@ func (s *Session) runRemote(ctx context.Context, statement *Statement, call *Cal
 		schema, err := s.server.Cache.Describe(ctx, r.request)
 		if err == nil {
 			s.last = Last{Outcome: cache.Bypassed, Reason: "no rows were asked for, so it was only described"}
-			s.noteRead(asked, r.request, nil)
+			s.noteRead(asked, &r.request, nil)
 			return rowsResult(project(schema, r.picked), ""), nil
 		}
 	}
-	result, err := s.serve(ctx, statement, r)
+	result, err := s.serve(ctx, statement, &r)
 	if err == nil && result.cached.Outcome == cache.Hit && call.Schema != nil && !sameColumns(call.Schema, result.Schema) && r.request.Mode == cache.Use {
 		result.Close() // the warehouse has described other columns since this entry was fetched
 		r.request.Mode = cache.Refresh
-		result, err = s.serve(ctx, statement, r)
+		result, err = s.serve(ctx, statement, &r)
 	}
 	if err == nil {
-		s.noteRead(asked, r.request, result.cached)
+		s.noteRead(asked, &r.request, result.cached)
 	}
 	return result, err
 }
 
-func (s *Session) serve(ctx context.Context, statement *Statement, r read) (*Result, error) {
+func (s *Session) serve(ctx context.Context, statement *Statement, r *read) (*Result, error) {
 	cached, err := s.get(ctx, r.request)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func (s *Session) readyPin(ctx context.Context) error {
 }
 
 // checkSyntax spares the cache when a statement counts as a write only because it was mistyped.
-func (s *Session) checkSyntax(ctx context.Context, req *cache.Request) error {
+func (s *Session) checkSyntax(ctx context.Context, req cache.Request) error {
 	if ts := req.Query.Tokens; isDML(req.Query) || objectKind(ts) != "" || ts[0].Is("GRANT", "REVOKE", "COMMENT", "CALL", "EXECUTE", "BEGIN", "DECLARE") {
 		return nil
 	}

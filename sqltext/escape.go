@@ -7,9 +7,7 @@ var historyFunctions = setOf(`
 	RESULT_SCAN QUERY_HISTORY QUERY_HISTORY_BY_USER QUERY_HISTORY_BY_SESSION QUERY_HISTORY_BY_WAREHOUSE
 	GET_QUERY_OPERATOR_STATS SYSTEM$EXPLAIN_PLAN_JSON TO_QUERY`)
 
-// Escape names the part of the statement that could change its session's role, or see what other
-// roles of the same Snowflake user did, and is "" if there is none.
-func (q *Query) Escape() string {
+func (q *Query) findEscape() string {
 	ts, startsLink := q.Tokens, true
 	for i, token := range ts {
 		if startsLink {

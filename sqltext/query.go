@@ -14,6 +14,8 @@ type Query struct {
 	Digest       [sha256.Size]byte // equal for statements that differ only in spelling or in their row limit
 	Tables       []string          // what it reads, as Snowflake names
 	TablesKnown  bool              // Tables is the whole list
+	// Escape names the part that could change its session's role, or see what other roles of the same Snowflake user did. It may be "".
+	Escape string
 
 	lastIDs []int // the calls of LAST_QUERY_ID that name the client's previous statement
 	limit   limitClause
@@ -38,7 +40,7 @@ func Analyze(statement Statement, binds bool) *Query {
 	if q.Class == Select {
 		q.Tables, q.TablesKnown = findTables(q.Tokens)
 	}
-	q.Digest = q.digest(binds)
+	q.Digest, q.Escape = q.digest(binds), q.findEscape()
 	return q
 }
 
@@ -57,5 +59,6 @@ func Opaque(statement Statement, binds bool) *Query {
 	if q.limit = q.findLimit(); q.limit.kind != counted {
 		q.limit = limitClause{kind: absent}
 	}
+	q.Escape = q.findEscape()
 	return q
 }

@@ -298,7 +298,6 @@ func FuzzLexer(f *testing.F) {
 
 func checkRewrites(t *testing.T, q *Query) {
 	q.Unwrap()
-	q.Escape()
 	if q.Params > 100 {
 		return
 	}
