@@ -69,7 +69,7 @@ func (c *Cache) download(ctx context.Context, req *Request, login *Login, query 
 	}
 	return c.diskError(c.do("finish", func() error {
 		summary, err := writer.Close()
-		e.File = catalog.File{Size: summary.Size, FooterSize: summary.FooterSize, Checksum: summary.Checksum}
+		e.File = catalog.File{Size: summary.Size, FooterSize: summary.FooterSize, Checksum: summary.Checksum, Head: catalog.Head(summary.Head)}
 		return err
 	}))
 }

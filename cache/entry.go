@@ -25,7 +25,8 @@ type entry struct {
 	unsaved    int64     // hits
 	checkedAt  time.Time // when its tables were last known to be unchanged
 	schema     atomic.Pointer[arrow.Schema]
-	verified   atomic.Pointer[os.FileInfo] // the file as it was when its checksum matched
+
+	verified, verifiedHead atomic.Pointer[os.FileInfo] // the file as it was when each checksum matched
 }
 
 // clockSlack is how far ahead of ours the clock of whoever fetched an entry may be, and how far behind the warehouse's.

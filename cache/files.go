@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/snowducks/snowducks/cache/resultfile"
 	"github.com/snowducks/snowducks/internal/sqlerr"
 )
 
@@ -99,20 +97,20 @@ func (c *Cache) create(e *entry) (l *lease, err error) {
 	return l, nil
 }
 
-// lease opens the entry's file, and fails with errDamaged unless it has exactly the bytes that were published.
-func (c *Cache) lease(ctx context.Context, e *entry) (*lease, error) {
+// lease opens the entry's file, and fails with errDamaged unless that many of its rows are exactly as they were published.
+func (c *Cache) lease(ctx context.Context, e *entry, rows int64) (*lease, error) {
 	path := c.localPath(e.File.Path)
-	l, err := c.openIntact(e, path)
+	l, err := c.openIntact(e, path, rows)
 	if c.Bucket != nil && errors.Is(err, errDamaged) {
 		if _, err = c.share(ctx, "copy "+path, func() (any, error) { return nil, c.copyFromBucket(e) }); err == nil {
-			l, err = c.openIntact(e, path)
+			l, err = c.openIntact(e, path, rows)
 		}
 		c.wakeUpkeep()
 	}
 	return l, err
 }
 
-func (c *Cache) openIntact(e *entry, path string) (*lease, error) {
+func (c *Cache) openIntact(e *entry, path string, rows int64) (*lease, error) {
 	l, err := lockFile(path, os.O_RDONLY, syscall.LOCK_SH)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil, errDamaged
@@ -120,27 +118,11 @@ func (c *Cache) openIntact(e *entry, path string) (*lease, error) {
 	if err != nil {
 		return nil, c.diskError(err)
 	}
-	if !isIntact(e, l.file) {
+	if !isIntact(e, l.file, rows) {
 		l.release()
 		return nil, errDamaged
 	}
 	return l, nil
-}
-
-// isIntact sums a file at its first use in this process, and again whenever it has been touched.
-func isIntact(e *entry, file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() != e.File.Size {
-		return false
-	}
-	if was := e.verified.Load(); was != nil && os.SameFile(*was, info) && (*was).ModTime().Equal(info.ModTime()) {
-		return true
-	}
-	if sum, err := resultfile.Checksum(io.NewSectionReader(file, 0, info.Size())); err != nil || sum != e.File.Checksum {
-		return false
-	}
-	e.verified.Store(&info)
-	return true
 }
 
 func (c *Cache) copyFromBucket(e *entry) error {

@@ -138,7 +138,7 @@ func (c *Cache) holds(ctx context.Context, e *entry, needle Needle) (bool, error
 	result := &Result{Rows: e.Rows, entry: e}
 	defer result.Close()
 	var err error
-	if result.lease, err = c.lease(ctx, e); err == nil {
+	if result.lease, err = c.lease(ctx, e, e.Rows); err == nil {
 		result.Schema, err = c.schemaOf(ctx, e)
 	}
 	if err != nil {

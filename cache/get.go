@@ -143,7 +143,11 @@ func (c *Cache) hit(ctx context.Context, req *Request, login *Login, seen sighti
 	result := c.newResult(e, req, login, Hit, reason)
 	result.Age = seen.at.Sub(e.FetchedAt)
 	if result.Rendered = c.touch(e, seen.at, renderingKey{req.Rendering, result.Rows}); result.Rendered == nil {
-		result.lease, err = c.lease(ctx, e)
+		rows := result.Rows
+		if req.Snapshot { // DuckDB may read any part of the file
+			rows = e.Rows
+		}
+		result.lease, err = c.lease(ctx, e, rows)
 	}
 	if err == nil {
 		result.Schema, err = c.schemaOf(ctx, e)

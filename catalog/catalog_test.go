@@ -79,7 +79,7 @@ func entry(name string) Entry {
 		Hash: digest(name), Scope: "analyst", Role: "ANALYST", SQL: "SELECT '" + name + "'", Params: "[1]", Context: "DEMO.TPCH",
 		Complete: true, Rows: 3, Tables: `["T"]`, QueryID: "01ab", WarehouseTime: 1500 * time.Millisecond, Hits: 2, Volatile: true,
 		Columns:   []Column{{"ID", "ID", "int64", ""}, {"id", "id_1", "decimal(12,2)", ""}, {"V", "V", "json", "json"}},
-		File:      File{Path: "results/analyst/" + rand.Text() + ".parquet", Size: 482, FooterSize: 340, Checksum: 1<<63 + 5},
+		File:      File{Path: "results/analyst/" + rand.Text() + ".parquet", Size: 482, FooterSize: 340, Checksum: 1<<63 + 5, Head: Head{1, 100, 1<<63 + 6}},
 		FetchedAt: time.Unix(1_800_000_000, 1), LastUsed: time.Unix(1_800_000_001, 2),
 	}
 }

@@ -47,6 +47,13 @@ type File struct {
 	Size       int64
 	FooterSize int64
 	Checksum   uint64
+	Head       Head
+}
+
+// Head is the start of a file, with a checksum of its own. It may be zero.
+type Head struct {
+	Rows, Size int64
+	Checksum   uint64
 }
 
 // Use records hits on the entry that has the given file.
@@ -57,13 +64,14 @@ type Use struct {
 }
 
 const entryColumns = `hash, scope, role, sql, params, context, complete, row_count, file, file_size, footer_size, checksum,
-	fetched_at, valid_until, last_used, hits, epoch, volatile, source_tables, query_id, warehouse_time`
+	fetched_at, valid_until, last_used, hits, epoch, volatile, source_tables, query_id, warehouse_time, head_rows, head_size, head_checksum`
 
 // fields matches entryColumns.
 func (e *Entry) fields() []any {
 	return []any{
 		&e.Hash, &e.Scope, &e.Role, &e.SQL, &e.Params, &e.Context, &e.Complete, &e.Rows, &e.File.Path, &e.File.Size, &e.File.FooterSize, &e.File.Checksum,
 		&e.FetchedAt, &e.ValidUntil, &e.LastUsed, &e.Hits, &e.Epoch, &e.Volatile, &e.Tables, &e.QueryID, &e.WarehouseTime,
+		&e.File.Head.Rows, &e.File.Head.Size, &e.File.Head.Checksum,
 	}
 }
 

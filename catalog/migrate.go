@@ -15,11 +15,13 @@ var (
 	lakeTables string
 	//go:embed schema/1.sql
 	format1 string
+	//go:embed schema/2.sql
+	format2 string
 	//go:embed schema/postgres.sql
 	snapshotGuard string
 
 	// migrations[n] takes our tables from format n to n+1. A released one never changes.
-	migrations = []string{format1}
+	migrations = []string{format1, format2}
 )
 
 // prepare brings an empty database, someone's DuckLake or an older catalog to the present format.

@@ -26,6 +26,20 @@ func TestFormatsMigrateForwardOnly(t *testing.T) {
 	})
 }
 
+func TestFormat1KeepsItsEntries(t *testing.T) {
+	eachLocation(t, func(t *testing.T, location string) {
+		l := open(t, location)
+		e := l.publish(entry("a"))
+		for _, column := range []string{"head_rows", "head_size", "head_checksum"} {
+			l.exec("ALTER TABLE snowducks_entry DROP COLUMN " + column)
+		}
+		l.exec("UPDATE snowducks_state SET format_version = 1")
+		l, e.File.Head = open(t, location), Head{}
+		equal(t, must(l.Entry(t.Context(), e.Hash)), &e)
+		ok(t, l.Check(t.Context()))
+	})
+}
+
 func TestAnExistingLakeIsAdopted(t *testing.T) {
 	eachLocation(t, func(t *testing.T, location string) {
 		stock := lake{&Catalog{}, t, location}

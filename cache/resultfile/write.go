@@ -5,7 +5,6 @@ package resultfile
 import (
 	"encoding/binary"
 	"errors"
-	"hash"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
-	"github.com/zeebo/xxh3"
 
 	"github.com/snowducks/snowducks/internal/column"
 )
@@ -28,6 +26,7 @@ const (
 type Summary struct {
 	Rows, Size, FooterSize int64
 	Checksum               uint64
+	Head                   Head // zero if there is only one row group
 }
 
 // Writer writes one file.
@@ -37,6 +36,7 @@ type Writer struct {
 	group                 file.BufferedRowGroupWriter
 	encoder               encoder
 	rows                  int64
+	head                  Head
 	inGroup, bytesInGroup int64
 }
 
@@ -52,20 +52,19 @@ func NewWriter(out io.Writer, columns *arrow.Schema) (_ *Writer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{sink: &sink{out: out, sum: xxh3.New()}}
+	w := &Writer{sink: &sink{out: out}}
 	w.parquet, err = file.NewParquetWriterWithError(w.sink, root, file.WithWriterProps(propertiesFor(nodes)))
 	return w, err
 }
 
 // Write appends the batch.
-func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
+func (w *Writer) Write(batch arrow.RecordBatch) error {
 	rowBytes, piece := rowSize(batch), PieceRows(batch)
 	for start := int64(0); start < batch.NumRows(); {
 		if w.group == nil || w.inGroup >= groupRows || w.bytesInGroup >= groupBytes {
-			if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
+			if err := w.nextGroup(); err != nil {
 				return err
 			}
-			w.inGroup, w.bytesInGroup = 0, 0
 		}
 		rows := min(batch.NumRows()-start, groupRows-w.inGroup, piece)
 		for i, values := range batch.Columns() {
@@ -82,6 +81,14 @@ func (w *Writer) Write(batch arrow.RecordBatch) (err error) {
 	return w.sink.err
 }
 
+func (w *Writer) nextGroup() (err error) {
+	if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); w.rows > 0 && w.head.Rows == 0 { // that wrote out the first
+		w.head, w.sink.pastHead = Head{Rows: w.rows, Size: w.sink.size}, true
+	}
+	w.inGroup, w.bytesInGroup = 0, 0
+	return err
+}
+
 func rowSize(batch arrow.RecordBatch) int64 { return Size(batch)/max(batch.NumRows(), 1) + 1 }
 
 // PieceRows returns how many of the batch's rows are best worked on at once.
@@ -89,11 +96,19 @@ func PieceRows(batch arrow.RecordBatch) int64 { return min(batchRows, 2*batchByt
 
 // Close writes the footer.
 func (w *Writer) Close() (Summary, error) {
-	if err := errors.Join(w.parquet.Close(), w.sink.err); err != nil {
+	var err error
+	if w.group != nil {
+		err = w.group.Close()
+	}
+	w.sink.pastHead = false
+	if err := errors.Join(err, w.parquet.Close(), w.sink.err); err != nil {
 		return Summary{}, err
 	}
-	footer := int64(binary.LittleEndian.Uint32(w.sink.tail))
-	return Summary{Rows: w.rows, Size: w.sink.size, FooterSize: footer, Checksum: w.sink.sum.Sum64()}, nil
+	if w.head.Rows > 0 {
+		w.head.Checksum = w.sink.headSum.Sum64()
+	}
+	footer := int64(binary.LittleEndian.Uint32(w.sink.trailer))
+	return Summary{Rows: w.rows, Size: w.sink.size, FooterSize: footer, Checksum: w.sink.sum.Sum64(), Head: w.head}, nil
 }
 
 // Size returns the bytes that the batch's values take in memory.
@@ -109,32 +124,4 @@ func Size(batch arrow.RecordBatch) (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-// Checksum returns the sum that a Summary holds, from the file's bytes.
-func Checksum(file io.Reader) (uint64, error) {
-	sum := xxh3.New()
-	_, err := io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 128<<10))
-	return sum.Sum64(), err
-}
-
-// sink measures what passes through it. It keeps a write's error to itself, because the Parquet
-// writer would turn it into a panic or lose its cause.
-type sink struct {
-	out  io.Writer
-	sum  hash.Hash64
-	size int64
-	tail []byte // the last eight bytes: the footer's size and the magic number
-	err  error
-}
-
-func (s *sink) Write(p []byte) (int, error) {
-	if s.err == nil {
-		_, s.err = s.out.Write(p)
-	}
-	_, _ = s.sum.Write(p)
-	s.size += int64(len(p))
-	s.tail = append(s.tail, p[max(len(p)-8, 0):]...)
-	s.tail = s.tail[max(len(s.tail)-8, 0):]
-	return len(p), nil
 }

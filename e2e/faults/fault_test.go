@@ -107,6 +107,36 @@ func TestADamagedFileIsFetchedAgain(t *testing.T) {
 	files.checkClean(t, c)
 }
 
+func TestAPreviewVerifiesAllThatItReads(t *testing.T) {
+	t.Parallel()
+	s, c := start(t, "--max-memory", "0")
+	const numbers = "SELECT range * 7 AS n FROM range(200000) LIMIT "
+	preview := func(outcome string) { t.Helper(); want(t, c, numbers+"3", outcome, "0", "7", "14") }
+	flip := func(at func(size int) int) {
+		c.Rows(numbers + "200000")
+		path := store{home: s.Home}.check(t)[0]
+		data, err := os.ReadFile(path)
+		must(t, err)
+		data[at(len(data))] ^= 1
+		must(t, os.WriteFile(path, data, 0o600))
+		s.Restart()
+		c = s.Connect("snowflake")
+	}
+	for _, at := range []func(int) int{func(int) int { return 100 }, func(size int) int { return size - 20 }} {
+		flip(at)
+		preview("miss")
+		c.Rows("CALL snowducks.clear_all()")
+	}
+	for _, further := range []string{numbers + "130000", "SELECT count(*) FROM snowducks_query('" + numbers + "3')"} {
+		flip(func(size int) int { return size * 9 / 10 })
+		preview("hit")
+		if c.Rows(further); !strings.Contains(c.Last("outcome")+c.Last("reason"), "miss") {
+			t.Errorf("%s met no damage", further)
+		}
+		c.Rows("CALL snowducks.clear_all()")
+	}
+}
+
 func TestAWriteThatRanSaysSoWhenItsReplyIsLost(t *testing.T) {
 	t.Parallel()
 	s, c := start(t, "--allow-writes")

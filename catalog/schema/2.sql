@@ -1,0 +1,5 @@
+-- A second checksum, of the file's first row group and its footer. Zero rows means that there is none.
+
+ALTER TABLE snowducks_entry ADD COLUMN head_rows BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE snowducks_entry ADD COLUMN head_size BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE snowducks_entry ADD COLUMN head_checksum BIGINT NOT NULL DEFAULT 0;
