@@ -35,6 +35,7 @@ type (
 type transport struct {
 	base         *http.Transport
 	login, stall time.Duration
+	linger       time.Duration // for the end of a reply that has been closed
 }
 
 func newTransport(config Config) *transport {
@@ -42,7 +43,7 @@ func newTransport(config Config) *transport {
 		Timeout:         connectTimeout,
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 5},
 	}
-	return &transport{login: config.loginTimeout, stall: config.stallTimeout, base: &http.Transport{
+	return &transport{login: config.loginTimeout, stall: config.stallTimeout, linger: 20 * time.Millisecond, base: &http.Transport{
 		Proxy:               config.proxyFor,
 		DialContext:         dialer.DialContext,
 		TLSHandshakeTimeout: 2 * connectTimeout,
@@ -128,16 +129,16 @@ func (t *transport) attempt(original *http.Request, retries int, patience time.D
 		cancel(nil)
 		return nil, err
 	}
-	response.Body = &watchedBody{response.Body, original, watchdog, patience, cancel}
+	response.Body = &watchedBody{response.Body, original, watchdog, patience, t.linger, cancel}
 	return response, nil
 }
 
 type watchedBody struct {
-	body     io.ReadCloser
-	request  *http.Request
-	watchdog *time.Timer
-	patience time.Duration
-	cancel   context.CancelCauseFunc
+	body             io.ReadCloser
+	request          *http.Request
+	watchdog         *time.Timer
+	patience, linger time.Duration
+	cancel           context.CancelCauseFunc
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
@@ -153,7 +154,13 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	return n, networkError(b.request, err, b.patience)
 }
 
+// Close reads the little that the driver leaves after a reply's JSON. Otherwise the connection would be lost,
+// and the next statement would wait for new TCP and TLS handshakes.
 func (b *watchedBody) Close() error {
 	defer b.cancel(nil)
+	if b.request.Context().Value(downloadKey{}) != true {
+		defer time.AfterFunc(b.linger, func() { b.cancel(nil) }).Stop()
+		_, _ = io.CopyN(io.Discard, b.body, 512)
+	}
 	return b.body.Close()
 }
