@@ -21,7 +21,7 @@ import (
 // How far the downloads may run ahead of the reader. One chunk is always allowed, whatever its size.
 const (
 	maxDownloads   = 8
-	lookAheadBytes = 40 << 20
+	lookAheadBytes = 64 << 20
 )
 
 // result turns a finished statement's chunks into record batches.
