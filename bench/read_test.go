@@ -43,7 +43,7 @@ func BenchmarkFirstRead(b *testing.B) {
 	}
 }
 
-func BenchmarkLocalAggregate(b *testing.B) {
+func BenchmarkLocalSQL(b *testing.B) {
 	sim, postgres := apptest.Warehouse(b, snowsim.Options{Scale: scale}), startPostgres(b)
 	db, err := duck.Open("", nil)
 	must(b, err)
@@ -52,7 +52,7 @@ func BenchmarkLocalAggregate(b *testing.B) {
 	must(b, err)
 	defer embedded.Close()
 
-	heading("Local aggregate", "Rows", "snowducks", "Times embedded DuckDB's time", "Times as fast as PostgreSQL")
+	heading("Local SQL", "Rows", "snowducks", "Times embedded DuckDB's time", "Times as fast as PostgreSQL")
 	for _, rows := range []int{1000, million} {
 		ours, table := startSnowducks(b, sim), fmt.Sprint("lineitem", rows)
 		copyToPostgres(b, ours, lineitems(rows), postgres, table)
@@ -61,12 +61,18 @@ func BenchmarkLocalAggregate(b *testing.B) {
 		for _, c := range [][2]string{
 			{"Sums by flag", "SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice), avg(l_discount), count(*) FROM %s GROUP BY 1, 2"},
 			{"Sum by a NUMBER(38,0) key", "SELECT l_suppkey, sum(l_quantity), max(l_orderkey) FROM %s GROUP BY 1 ORDER BY 2 DESC LIMIT 4"},
+			{"The first ten rows", "SELECT * FROM %s LIMIT 10"},
+			{"All rows, sorted", "SELECT * FROM %s ORDER BY l_extendedprice"},
 		} {
 			request := simple(c[1], "snowducks_query('"+lineitems(rows)+"')")
 			groups, err := local.ask(request)
 			must(b, err)
 			direct := strings.Replace(c[1], "%s", "read_parquet('"+files[0]+"')", 1)
-			took := alternate(31, timing(b, local, request, groups), func() float64 {
+			times := 31
+			if groups == million {
+				times = rounds
+			}
+			took := alternate(times, timing(b, local, request, groups), func() float64 {
 				return milliseconds(func() {
 					reader, err := embedded.Query(context.Background(), direct)
 					must(b, err)
