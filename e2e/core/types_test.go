@@ -90,6 +90,26 @@ func TestEveryTypeIsRightOnHitAndMiss(t *testing.T) {
 	wantSameAsPostgres(t, s, "select * from every where id > 5", "select * from ("+reference+") v where false")
 }
 
+func TestEachFormIsTheSameFromAFetchFromMemoryAndFromTheFile(t *testing.T) {
+	s := start(t, nil, everyType, fillEvery)
+	const sql = "select * from every order by id nulls last"
+	c, seen := dial(t, s), map[string]bool{}
+	for _, zone := range []string{"UTC", "Asia/Tokyo"} {
+		c.query("set timezone = '" + zone + "'")
+		for _, form := range []string{"%s", "copy (%s) to stdout", "copy (%s) to stdout (format csv, header)", "copy (%s) to stdout (format csv, header, force_quote *)"} {
+			var answers []string
+			for _, mode := range []string{"refresh", "use", "bypass"} {
+				c.query("set snowducks.cache = " + mode)
+				answers = append(answers, c.query(fmt.Sprintf(form, sql)))
+			}
+			if answers[0] != answers[2] || answers[1] != answers[2] || seen[answers[2]] {
+				t.Errorf("%s in %s: %q", form, zone, answers)
+			}
+			seen[answers[2]] = true
+		}
+	}
+}
+
 func TestEveryTimestampScale(t *testing.T) {
 	s := start(t, nil)
 	instants := []time.Time{time.Date(1969, 12, 31, 23, 59, 58, 987654321, time.UTC), time.Date(9999, 12, 31, 23, 59, 59, 123456789, time.UTC)}
