@@ -19,6 +19,10 @@ var renamed = map[string]string{
 // stable are those of DuckDB's functions that drivers use and that depend on their arguments alone.
 var stable = setOf("array array_agg coalesce concat count exists lower max min nullif replace string_agg unnest upper")
 
+// setFunctions make several rows, or none, out of one.
+var setFunctions = setOf(`unnest unlist generate_series generate_subscripts regexp_split_to_table pg_partition_ancestors
+	_pg_expandarray aclexplode pg_options_to_table`)
+
 func (t *translation) call(parts, arguments sqltext.Tokens) term {
 	parts = unqualified(parts)
 	name := parts[0].Value()
@@ -26,6 +30,7 @@ func (t *translation) call(parts, arguments sqltext.Tokens) term {
 		t.fail(sqlerr.New("42883", "function %s.%s does not exist in the Postgres catalog", name, parts[1].Value()))
 	}
 	list := t.group(arguments)
+	t.block.multiplies = t.block.multiplies || setFunctions[name]
 	function := cmp.Or(renamed[name], identifier(parts[0]))
 	if known().definitions[name+"("] != nil {
 		function = sqltext.QuoteName(name)

@@ -100,9 +100,7 @@ func (t *translation) cast(operand term, typeName string) term {
 		if result.sql = systemOID(operand, typeName); result.sql != "" {
 			result.text = operand.sql
 		} else {
-			if result.sql = "_" + typeName + "(" + operand.sql + ")"; operand.isColumn() && known().columnTypes[operand.column] == "oid" {
-				result.sql = "CAST(" + operand.sql + " AS UINTEGER)" // looking a name up is slow to plan
-			}
+			result.sql = "_" + typeName + "(" + operand.sql + ")"
 			result.text = "_" + typeName + "_name(" + result.sql + ")"
 		}
 	case duck == "VARCHAR":

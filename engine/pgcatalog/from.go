@@ -29,6 +29,7 @@ func (t *translation) from(ts sqltext.Tokens, nested bool) string {
 		return ts[i].Is(",") || ts[i].Is(joinWords...) && !ts.At(i-1).Is(joinWords...) && (ts[i].Is("JOIN") || !ts.At(i+1).Is("("))
 	}) {
 		var s source
+		needsCondition := item.Find("JOIN") >= 0 && item.Find("CROSS", "NATURAL") < 0
 		for ; item.At(0).Is(joinWords...) || item.At(0).Is(",", "LATERAL", "ONLY"); item = item[1:] {
 			if item[0].Is("LEFT", "RIGHT", "FULL") {
 				s.join = item[0].Upper()
@@ -37,10 +38,10 @@ func (t *translation) from(ts sqltext.Tokens, nested bool) string {
 				out = append(out, item[0].Text)
 			}
 		}
-		if nested {
-			s.join = "FULL" // what a bracketed join keeps is not worked out
-		}
 		end := item.Find("ON", "USING")
+		if nested || needsCondition && end < 0 { // what a join within a join keeps is not worked out
+			s.join = "FULL"
+		}
 		if end < 0 {
 			end = len(item)
 		}

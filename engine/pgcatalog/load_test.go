@@ -35,6 +35,15 @@ func (b *browser) recorded() (take func() string) {
 	}
 }
 
+// psql's \gdesc counts on this.
+func TestAListKeepsItsOrderThroughLookups(t *testing.T) {
+	b, _ := browseShop(t)
+	const list = "(VALUES ('a', '1700'::pg_catalog.oid, 2490372), ('b', '20'::pg_catalog.oid, -1), ('c', '16'::pg_catalog.oid, -1)) s(name, tp, tpm)"
+	b.expect("SELECT name, pg_catalog.format_type(tp, tpm) FROM "+list, "a|numeric(38,0); b|bigint; c|boolean")
+	b.expect("SELECT x.tp::regtype FROM (SELECT * FROM "+list+" ORDER BY name DESC) x WHERE tp > 0", "boolean; bigint; numeric")
+	b.expect("SELECT n::regtype FROM unnest(ARRAY[25, 16, 1700, 20]) n", "text; boolean; numeric; bigint")
+}
+
 func TestRememberedAnswersAreOnlyThoseThatCannotDiffer(t *testing.T) {
 	b, sim := browseShop(t)
 	const ours = "relname = '%s'"
@@ -44,12 +53,17 @@ func TestRememberedAnswersAreOnlyThoseThatCannotDiffer(t *testing.T) {
 		"SELECT 2 FROM pg_index UNION SELECT 1 FROM pg_class WHERE " + ours,
 		"SELECT 2 FROM pg_index UNION (SELECT 1 FROM pg_class WHERE " + ours + ")",
 		"SELECT 1 FROM pg_index HAVING count(*) < (SELECT count(*) FROM pg_class WHERE " + ours + ")",
+		"SELECT 1 FROM pg_class c LEFT JOIN pg_index i JOIN pg_constraint k ON k.conindid = i.indexrelid ON i.indrelid = c.oid WHERE " + ours,
+		"SELECT 1 FROM pg_class c LEFT JOIN pg_am CROSS JOIN pg_index i ON i.indrelid = c.oid WHERE " + ours,
 		"WITH pg_index AS (SELECT relname FROM pg_class) SELECT 1 FROM pg_index WHERE " + ours,
 	} {
 		b.expect(fmt.Sprintf(form, "absent"), "")
 		b.expect(fmt.Sprintf(form, "orders"), "1")
 	}
 	const counts, names = "SELECT count(*), (SELECT count(*) FROM pg_views WHERE schemaname = 'SALES') FROM pg_index", "SELECT viewname FROM pg_views WHERE schemaname = 'SALES'"
+	b.expect("SELECT count(*), unnest(ARRAY("+names+")) FROM pg_index", "0|TOTALS")
+	b.expect("SELECT indrelid FROM pg_index WHERE indrelid = 1", "")
+	b.expect("SELECT indrelid FROM pg_index WHERE nosuch = 1", "!42703")
 	b.expect(counts, "0|1")
 	b.expect(names, "TOTALS")
 	if err := sim.Exec("DROP VIEW DEMO.SALES.TOTALS"); err != nil {

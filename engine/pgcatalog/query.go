@@ -41,12 +41,7 @@ type block struct {
 	where   []term
 	asked   map[columnRef]string // the IN lists that relname is looked up in
 
-	mayAggregate bool
-}
-
-// columnOrders has the relations that list tables' columns.
-var columnOrders = map[string]string{
-	"pg_attribute": "?.attrelid, ?.attnum", "information_schema.columns": "?.table_schema, ?.table_name, ?.ordinal_position",
+	mayAggregate, multiplies, hasStar bool // said of its select list
 }
 
 // translate reads one query. A parameter that params does not reach is NULL.
@@ -175,6 +170,7 @@ func (t *translation) selectBlock(ts sqltext.Tokens, alone bool) (sql, firstName
 				t.fail(syntaxError(clause[clause.Skip(0)]))
 			}
 		case head.Is("SELECT"):
+			b.mayAggregate, b.multiplies = false, false
 			out[i], firstName = t.selectList(clause[1:], alone)
 		case head.Is("FROM", "TABLE"):
 			out[i] = "FROM " + t.from(clause[1:], false)
@@ -193,19 +189,9 @@ func (t *translation) selectBlock(ts sqltext.Tokens, alone bool) (sql, firstName
 		t.outline.add(b, clauses, out)
 	}
 	if last := clauses[len(clauses)-1][0]; alone && b.outer == nil && !b.mayAggregate && last.Is("FROM", "WHERE") && !ts.At(1).Is("DISTINCT") {
-		out = append(out, b.storedOrder())
+		out = b.inPostgresOrder(out)
 	}
 	return strings.Join(out, " "), firstName
-}
-
-// storedOrder orders columns as Postgres stores them. Clients count on that without asking for it.
-func (b *block) storedOrder() string {
-	for _, s := range b.sources {
-		if order := columnOrders[s.relation]; order != "" {
-			return "ORDER BY " + strings.ReplaceAll(order, "?", sqltext.QuoteName(s.alias))
-		}
-	}
-	return ""
 }
 
 func (t *translation) selectList(ts sqltext.Tokens, alone bool) (sql, firstName string) {
@@ -226,7 +212,7 @@ func (t *translation) selectList(ts sqltext.Tokens, alone bool) (sql, firstName 
 // selectItem translates one output column, and names it as Postgres would.
 func (t *translation) selectItem(ts sqltext.Tokens, alone bool) (sql, name string) {
 	if ts.At(len(ts) - 1).Is("*") {
-		t.columns["*"] = true
+		t.columns["*"], t.block.hasStar = true, true
 		return join(t.expression(ts)), ""
 	}
 	if n := len(ts); ts.At(n-2).Is("AS") && ts[n-1].IsName() {

@@ -103,7 +103,8 @@ func (s *store) version(n needs) string {
 // replace deletes the rows that a condition picks and adds others, in which an empty string is NULL. It does all or nothing.
 func (s *store) replace(ctx context.Context, table, condition string, rows [][]string) (err error) {
 	ctx = context.WithoutCancel(ctx)
-	if s.columnsVersion = rand.Text(); table != "_columns" {
+	s.columnsVersion = rand.Text()
+	if table != "_columns" {
 		s.listsVersion = s.columnsVersion
 	}
 	defer func() {

@@ -13,6 +13,7 @@ browse() {
   has "$(ask -c '\d+ tpch.kinds')" 'INSTANT|timestamp with time zone'
   has "$(ask -c '\dt+ it*' -c '\di' -c '\df' -c '\du' -c '\dx' -c '\dT' -c '\dp' -c '\l+' -c '\dn+')" ITEMS
   has "$(ask <<<'select price from items \gdesc')" 'PRICE|double precision'
+  has "$(ask <<<'select 1 a, 2.5 b, true c \gdesc' | cut -c1 | xargs)" 'A B C'
 }
 
 query() {
