@@ -39,7 +39,10 @@ func (s Statement) WireCommand() (any, error) {
 	if ts[len(ts)-1].Is("ALL") {
 		name = ""
 	}
+	isEmptyName := func(t Token) bool { return t.Text == `""` }
 	switch first := ts[0]; {
+	case first.Is("DECLARE") && isEmptyName(ts.At(1)), first.Is("FETCH", "MOVE", "CLOSE", "DEALLOCATE") && isEmptyName(ts[len(ts)-1]):
+		return nil, sqlerr.New(sqlerr.Syntax, "a name in quotes cannot be empty")
 	case first.Is("DECLARE"):
 		return s.declare()
 	case first.Is("FETCH", "MOVE") && len(ts) > 1:

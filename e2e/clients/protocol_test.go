@@ -202,7 +202,9 @@ var reading = map[string]string{
 		E p
 		S
 		rollback`,
-	"cursors": `declare c cursor for select id from items
+	"cursors": `declare "" cursor with hold for select 1
+		close ""
+		declare c cursor for select id from items
 		begin
 		declare c no scroll cursor for select id, name from items where id <= 20 order by id
 		fetch 0 from c
