@@ -51,7 +51,7 @@ func (c *Catalog) Drop(ctx context.Context, files ...string) error {
 	})
 }
 
-// Epoch returns the number of writes to the warehouse that the catalog has been told of.
+// Epoch rises with each write to the warehouse that the catalog is told of, and with each RefuseFills.
 func (c *Catalog) Epoch(ctx context.Context) (current int64, err error) {
 	err = c.read(ctx, func(t *tx) { current = epoch(t) })
 	return current, err

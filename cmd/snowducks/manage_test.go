@@ -124,6 +124,24 @@ func TestEveryFileInTheHomeIsPrivate(t *testing.T) {
 	server.exits(0)
 }
 
+func TestAServersLogHoldsNoWayIn(t *testing.T) {
+	sh := newShell(t)
+	server := sh.start("serve", "--listen", "127.0.0.1:0", "--console", "127.0.0.1:0")
+	server.await("console: http://127.0.0.1:")
+	sh.must(server.cmd.Process.Signal(os.Interrupt))
+	if said := server.exits(0).said(); strings.Contains(said, "token") || strings.Contains(said, "postgres://") {
+		t.Error(said)
+	}
+}
+
+func TestDoctorPassesAfterAForget(t *testing.T) {
+	sh := newShell(t)
+	sh.ok("query", people)
+	sh.ok("forget", "nobody@example.com")
+	sh.ok("doctor")
+	sh.ok("query", people).says("hit")
+}
+
 func TestUserHash(t *testing.T) {
 	sh := newShell(t)
 	sh.fails("user", "hash").says("empty")

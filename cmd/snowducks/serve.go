@@ -17,6 +17,7 @@ import (
 	"github.com/snowducks/snowducks/internal/cli"
 	"github.com/snowducks/snowducks/internal/home"
 	"github.com/snowducks/snowducks/internal/settings"
+	"github.com/snowducks/snowducks/limits"
 	"github.com/snowducks/snowducks/session"
 )
 
@@ -72,8 +73,12 @@ func serve(command *cobra.Command, s *settings.Settings, options app.Options, re
 		address = `"$(snowducks url` + homeFlag(s) + `)"`
 	}
 	fmt.Fprintf(out, "snowducks is ready on %s. Connect with:\n\n    psql %s\n\n%s", server.Address, address, advice)
-	if server.ConsoleURL != "" {
-		fmt.Fprintf(out, "Or open the console: %s\n", server.ConsoleURL)
+	if link := server.ConsoleURL; link != "" {
+		if !isTerminal(out) && command.Name() != "demo" { // whose whole use is that link
+			link, _, _ = strings.Cut(link, "#")
+			link += " (log in as " + limits.OwnerName + ", with the password that `snowducks url` prints)"
+		}
+		fmt.Fprintf(out, "Or open the console: %s\n", link)
 	}
 	for log := options.Log; ; {
 		select {
