@@ -91,10 +91,14 @@ func (o OnLimit) Previews(application string, export bool) bool {
 }
 
 // CutError is the refusal of a result that overflows the cap.
-func CutError(rows int64) *sqlerr.Error {
+func CutError(rows int64, export bool) *sqlerr.Error {
+	accept := "; or accept cut results with SET snowducks.on_limit = 'preview'"
+	if export {
+		accept = ""
+	}
 	return sqlerr.New(sqlerr.LimitExceeded, "the result has more than %d rows, which is the row limit", rows).
 		WithHint("Add LIMIT %d to the Snowflake SQL to take the cached sample, or a higher LIMIT for more rows; "+
-			"or raise the cap with SET snowducks.row_limit = n; or accept cut results with SET snowducks.on_limit = 'preview'.", rows)
+			"or raise the cap with SET snowducks.row_limit = n%s.", rows, accept)
 }
 
 // CutWarning goes with the preview of a result that overflows the cap.

@@ -50,11 +50,11 @@ func (u *User) CheckStatement(q *sqltext.Query) error {
 		return sqlerr.New(sqlerr.ReadOnly, "%s is always refused, because it would use the server's own disk", q.Cause).
 			WithHint("Use one of Snowflake's own clients to move files.")
 	case q.Class == sqltext.Write && !u.Write:
-		need := "Start snowducks with --allow-writes to send writes to the warehouse."
+		cause, need := "snowducks is read-only without --allow-writes", "Start snowducks with --allow-writes to send writes to the warehouse."
 		if !u.IsOwner() {
-			need = "Writing needs both --allow-writes and write: true for this user in --grants."
+			cause, need = "user "+u.Name+" may not write", "Writing needs both --allow-writes and write: true for this user in --grants."
 		}
-		return sqlerr.New(sqlerr.ReadOnly, "%s is not a known read, and snowducks is read-only without --allow-writes", q.Cause).WithHint("%s", need)
+		return sqlerr.New(sqlerr.ReadOnly, "%s is not a known read, and %s", q.Cause, cause).WithHint("%s", need)
 	case !u.IsOwner() && q.Escape != "":
 		return sqlerr.New(sqlerr.Denied, "%s could reach beyond the roles of user %s", q.Escape, u.Name).
 			WithHint("All users share one Snowflake login, so only the server's owner may send this.")

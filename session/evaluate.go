@@ -30,7 +30,8 @@ func (s *Session) evaluate(ctx context.Context, sql string) (literals []string, 
 	if err != nil {
 		return nil, err
 	}
-	if req.Rows = 1; req.Mode == cache.Use && !s.server.Cache.Offline {
+	req.Rows = 1
+	if req.Mode == cache.Use && !s.server.Cache.Offline {
 		req.Mode = cache.Bypass
 	}
 	schema, err := s.server.Cache.Describe(ctx, req)

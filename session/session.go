@@ -186,10 +186,10 @@ func (s *Session) Run(ctx context.Context, statement *Statement, call *Call) (*R
 	case s.settings.onLimit.Previews(s.settings.values["application_name"], call.Export):
 		result.Notices = append(result.Notices, limits.CutWarning(result.cutAt))
 	case call.Paging:
-		result.Overflow = limits.CutError(result.cutAt)
+		result.Overflow = limits.CutError(result.cutAt, call.Export)
 	default:
 		result.Close()
-		return nil, limits.CutError(result.cutAt)
+		return nil, limits.CutError(result.cutAt, call.Export)
 	}
 	return result, nil
 }

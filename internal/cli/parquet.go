@@ -75,7 +75,7 @@ func (c *Client) unwrap(ctx context.Context, how outcome, err error) (outcome, e
 	if sqlerr.Is(err, sqlerr.LimitExceeded) && strings.HasPrefix(err.Error(), wrapper) {
 		row, _ := c.Row(ctx, "SHOW snowducks.row_limit")
 		limit, _ := strconv.ParseInt(row["snowducks.row_limit"], 10, 64)
-		err = limits.CutError(limit)
+		err = limits.CutError(limit, true)
 	}
 	return how, err
 }
