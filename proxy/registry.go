@@ -39,7 +39,8 @@ func (r *registry[T]) add(name string, item T) error {
 	if err := r.admit(name, size); err != nil {
 		return err
 	}
-	switch r.bytes += len(name) + size; {
+	r.bytes += len(name) + size
+	switch {
 	case name == "":
 		r.unnamed = item
 	case r.named == nil:
@@ -73,7 +74,8 @@ func (r *registry[T]) remove(name string) {
 		return
 	}
 	item.close()
-	if r.bytes -= len(name) + item.size(); name == "" {
+	r.bytes -= len(name) + item.size()
+	if name == "" {
 		r.unnamed = none
 	} else {
 		delete(r.named, name)

@@ -43,7 +43,8 @@ func (s *sink) Write(p []byte) (int, error) {
 	if s.err == nil {
 		_, s.err = s.out.Write(p)
 	}
-	if _, _ = s.sum.Write(p); !s.pastHead {
+	_, _ = s.sum.Write(p)
+	if !s.pastHead {
 		_, _ = s.headSum.Write(p)
 	}
 	s.size += int64(len(p))

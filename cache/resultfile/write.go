@@ -82,11 +82,14 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 }
 
 func (w *Writer) nextGroup() (err error) {
-	if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); w.rows > 0 && w.head.Rows == 0 { // that wrote out the first
+	if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
+		return err
+	}
+	if w.rows > 0 && w.head.Rows == 0 { // that wrote out the first
 		w.head, w.sink.pastHead = Head{Rows: w.rows, Size: w.sink.size}, true
 	}
 	w.inGroup, w.bytesInGroup = 0, 0
-	return err
+	return nil
 }
 
 func rowSize(batch arrow.RecordBatch) int64 { return Size(batch)/max(batch.NumRows(), 1) + 1 }
