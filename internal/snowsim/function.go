@@ -44,9 +44,10 @@ var macros = map[string]string{
 // toVarchar takes the commonest elements of a time's format.
 var toVarchar = func() string {
 	text := "upper(f)"
-	for _, element := range [][2]string{{"YYYY", "%Y"}, {"HH24", "%H"}, {"MM", "%m"}, {"DD", "%d"}, {"MI", "%M"}, {"SS", "%S"}, {"FF9", "%n"}, {"TZH:TZM", "%z"}} {
+	for _, element := range [][2]string{{"YYYY", "%Y"}, {"HH24", "%H"}, {"MM", "%m"}, {"DD", "%d"}, {"MI", "%M"}, {"SS", "%S"}, {"FF9", "%n"}} {
 		text = fmt.Sprintf("replace(%s, '%s', strftime(v, '%s'))", text, element[0], element[1])
 	}
+	text = "replace(" + text + ", 'TZH:TZM', rpad(strftime(v, '%z'), 6, ':00'))"
 	return "(v) AS v::VARCHAR, (v, f) AS " + text + ", (v TIME, f) AS " + strings.ReplaceAll(text, "(v,", "(DATE '1970-01-01' + v,")
 }()
 

@@ -30,6 +30,7 @@ func TestDialect(t *testing.T) {
 		select x.$1, $2 from t x where id = 1 --> 1|2.50
 		select count(*) from identifier('demo.tpch.t') --> 3
 		select iff(1 > 2, 'a', 'b'), nvl(null, 3), to_varchar(12), length(uuid_string()), '5' + 1 --> b|3|12|36|6
+		select to_varchar('2024-01-02 03:04:05+00'::timestamp_ltz, 'DD HH24:MI TZH:TZM') --> 01 19:04 -08:00
 		select dateadd(day, 1, '2024-02-28'::date), dateadd('hour', -1, '2024-01-01'), datediff(day, date '2024-01-01', date '2024-01-03') --> 2024-02-29T00:00:00Z|2023-12-31T23:00:00Z|2
 		select current_timestamp() = current_timestamp, current_date() = current_date, current_time() is null, sysdate() is null --> true|true|false|false
 		select '12:30:01.5'::time(9), '9999-12-31 23:59:59'::timestamp_ntz --> 0001-01-01T12:30:01.5Z|9999-12-31T23:59:59Z
