@@ -6,8 +6,10 @@ package cache
 import (
 	"container/list"
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -44,6 +46,8 @@ type Options struct {
 // Cache is safe for concurrent use.
 type Cache struct {
 	Options
+	writer     string        // names this process in the catalog
+	forgotAt   atomic.Int64  // Unix nanoseconds
 	slots      chan struct{} // one for each fetch under way
 	shared     singleflight.Group
 	tidy       chan struct{}
@@ -77,6 +81,7 @@ type Cache struct {
 func Open(ctx context.Context, options Options) (*Cache, error) {
 	c := &Cache{
 		Options:   options,
+		writer:    rand.Text(),
 		slots:     make(chan struct{}, options.Cost.MaxFetches),
 		tidy:      make(chan struct{}, 1),
 		entries:   map[Key]*entry{},

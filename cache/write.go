@@ -9,14 +9,19 @@ import (
 // Write runs a statement that may change the warehouse, and empties the cache: a view, a policy or a
 // task can carry a change to any result, so none is known to be safe.
 //
-// The cache is emptied before the write, and nothing is published while it runs, so that a crash in
-// the middle leaves nothing stale. It is emptied again after, for what other proxies published meanwhile.
+// The cache is emptied before the write, and no process publishes while it may be running, so that a crash in
+// the middle leaves nothing stale. It is emptied again after, since all have heard describes and versions meanwhile.
 func (c *Cache) Write(ctx context.Context, req Request) (*Result, error) {
 	if c.Offline {
 		return nil, errOffline("writes need the warehouse")
 	}
 	c.countWrite(+1)
 	defer c.countWrite(-1)
+	end, err := c.Catalog.BeginWrite(ctx, c.writer, c.Now(), c.Now().Add(c.Cost.QueryTimeout+clockSlack))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { c.report("note the end of a write", end(context.WithoutCancel(ctx))) }()
 	if err := c.invalidate(ctx); err != nil {
 		return nil, err
 	}
@@ -39,10 +44,13 @@ func (c *Cache) countWrite(change int) {
 
 // epoch returns the catalog's count of writes, and whether a fetch that begins now may be published.
 func (c *Cache) epoch(ctx context.Context) (epoch int64, publish bool, err error) {
-	epoch, err = c.Catalog.Epoch(ctx)
+	if epoch, err = c.Catalog.Epoch(ctx); err != nil {
+		return 0, false, err
+	}
+	othersWrite, err := c.Catalog.OthersWrite(ctx, c.writer, c.Now()) // one that begins after this moves the epoch
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return epoch, c.writes == 0, err
+	return epoch, c.writes == 0 && !othersWrite, err
 }
 
 // invalidate drops every entry, and makes the catalog refuse the fills under way.

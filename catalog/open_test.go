@@ -33,6 +33,7 @@ func TestFormat1KeepsItsEntries(t *testing.T) {
 		for _, column := range []string{"head_rows", "head_size", "head_checksum"} {
 			l.exec("ALTER TABLE snowducks_entry DROP COLUMN " + column)
 		}
+		l.exec("DROP TABLE snowducks_write")
 		l.exec("UPDATE snowducks_state SET format_version = 1")
 		l, e.File.Head = open(t, location), Head{}
 		equal(t, must(l.Entry(t.Context(), e.Hash)), &e)

@@ -60,6 +60,30 @@ func TestAKilledProxysFillIsTakenOver(t *testing.T) {
 	}, oneRow)
 }
 
+func TestNothingIsCachedWhileAKilledProxysWriteMayRun(t *testing.T) {
+	onEach(t, map[string]layout{"sqlite": alone, "folder": onFolder}, func(t *testing.T, c *cluster) {
+		const sql = "SELECT n FROM t"
+		doomed, release := c.process("--allow-writes"), c.hold("UPDATE t")
+		lost := later(apptest.Connect(t, doomed.url), "UPDATE t SET n = 2")
+		c.awaitExecutes(1)
+		check(t, doomed.Process.Kill())
+		<-lost
+		next := apptest.New(t, c.sim, c.flags("--recheck", "off")...)
+		if c.catalog == "" {
+			next.Home = doomed.home
+		}
+		apptest.Eventually(t, "the home is free", func() bool { return next.TryRestart() == nil })
+		client := next.Connect("snowflake")
+		client.Want(sql, "1")
+		release()
+		check(t, c.sim.Exec("UPDATE t SET n = 2"))
+		client.Want(sql, "2")
+		next.Advance(7 * time.Minute)
+		client.WantOutcome(sql, "miss")
+		client.WantOutcome(sql, "hit")
+	}, oneRow)
+}
+
 func TestChangesReachOtherProxies(t *testing.T) {
 	onEach(t, shared, func(t *testing.T, c *cluster) {
 		const sql = "SELECT n FROM t"

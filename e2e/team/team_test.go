@@ -135,7 +135,7 @@ func (c *cluster) breakable() (stop, restart func()) {
 // process is the real program.
 type process struct {
 	*exec.Cmd
-	url, log string
+	url, log, home string
 }
 
 func (c *cluster) process(flags ...string) *process {
@@ -144,7 +144,7 @@ func (c *cluster) process(flags ...string) *process {
 	log := must(os.Create(filepath.Join(t.TempDir(), "log")))(t)
 	defer log.Close()
 	args := []string{"serve", "--home", string(folder), "--listen", "127.0.0.1:0", "--console", "off"}
-	p := &process{Cmd: exec.Command(apptest.Binary(t), append(args, c.flags(flags...)...)...), log: log.Name()}
+	p := &process{Cmd: exec.Command(apptest.Binary(t), append(args, c.flags(flags...)...)...), log: log.Name(), home: string(folder)}
 	p.Env, p.Stderr = append(os.Environ(), "SNOWDUCKS_PASSWORD="+secret), log
 	for name, value := range c.env {
 		p.Env = append(p.Env, name+"="+value)
