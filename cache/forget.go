@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"github.com/snowducks/snowducks/catalog"
 	"github.com/snowducks/snowducks/internal/column"
 	"github.com/snowducks/snowducks/internal/pgvalue"
+	"github.com/snowducks/snowducks/sqltext"
 )
 
 // readerGrace is how long Forget waits for a file's readers before it deletes the file under them.
@@ -31,9 +33,9 @@ type Needle struct {
 
 // In reports whether text holds the value, in any case, and also under SQL's or JSON's escapes.
 func (n Needle) In(text string) bool {
-	value := strings.ToLower(n.Value)
+	value := sqltext.FoldCase(n.Value)
 	for range 4 { // JSON inside SQL inside snowducks_query's string
-		if strings.Contains(strings.ToLower(text), value) {
+		if strings.Contains(sqltext.FoldCase(text), value) {
 			return true
 		}
 		if !strings.Contains(text, `\`) && !strings.Contains(text, "''") {
@@ -91,11 +93,15 @@ func (c *Cache) Forget(ctx context.Context, needle Needle, dryRun bool) ([]catal
 	if err := c.drop(ctx, doomed...); err != nil {
 		return nil, err
 	}
+	c.forgotAt.Store(time.Now().UnixNano())
 	if err := c.Catalog.AnnounceForgotten(ctx); err != nil {
 		return nil, err
 	}
 	return found, c.purge(ctx)
 }
+
+// ForgotSince reports whether any proxy has forgotten a value since then, by the real clock.
+func (c *Cache) ForgotSince(then time.Time) bool { return c.forgotAt.Load() > then.UnixNano() }
 
 // purge deletes every finished file that is not an entry's, and waits only briefly for those who read one.
 func (c *Cache) purge(ctx context.Context) error {
@@ -171,8 +177,15 @@ func (n Needle) inColumn(field arrow.Field, values arrow.Array) bool {
 		return false
 	}
 	text, match := textOf(field, values), n.In
-	if id := field.Type.ID(); arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) { // 42 is not in 1420
-		match = func(number string) bool { return trimZeros(number) == trimZeros(n.Value) }
+	if id := field.Type.ID(); arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || column.MarkOf(field) == column.Numeric {
+		want, err := strconv.ParseFloat(strings.TrimSpace(n.Value), 64)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return false
+		}
+		match = func(cell string) bool { // 42 is not in 1420
+			number, _ := strconv.ParseFloat(cell, 64)
+			return cmp.Compare(number, want) == 0
+		}
 	}
 	for row := range values.Len() {
 		if values.IsNull(row) {
@@ -186,13 +199,6 @@ func (n Needle) inColumn(field arrow.Field, values arrow.Array) bool {
 		}
 	}
 	return false
-}
-
-func trimZeros(number string) string {
-	if strings.Contains(number, ".") {
-		return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
-	}
-	return number
 }
 
 // textOf returns a function that prints the column's values, which must not be NULL.

@@ -153,6 +153,7 @@ func (c *Cache) follow(event catalog.Event) {
 		c.outdate()
 		err = c.reload(c.life)
 	case catalog.Forgotten:
+		c.forgotAt.Store(time.Now().UnixNano())
 		c.workers.Go(func() { c.report("delete forgotten files", c.purge(c.life)) })
 	}
 	c.mu.Lock()

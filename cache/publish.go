@@ -34,6 +34,7 @@ func (c *Cache) publish(ctx context.Context, f *fetched) error {
 		c.mu.Unlock()
 	}
 	if errors.Is(err, catalog.ErrStale) {
+		f.lease.scratch = true
 		return nil
 	}
 	if err == nil {

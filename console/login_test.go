@@ -1,9 +1,11 @@
 package console_test
 
 import (
+	"bytes"
 	"crypto/x509"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -92,6 +94,18 @@ func TestGrants(t *testing.T) {
 		ada.refused("login", fields{"user": "ada", "password": "first"}, "28P01")
 	}
 	ada.refused("login", fields{"user": "ada", "password": "second"}, "too many failed logins")
+}
+
+func TestARevokedRolesRowsStopComing(t *testing.T) {
+	grants := writeGrants(t, "", "first")
+	s := start(t, "--grants", grants)
+	ada := stranger(t, s).logIn(fields{"user": "ada", "password": "first"})
+	ada.run("FROM snowducks_query('SELECT * FROM numbers LIMIT 500')")
+	want(t, os.WriteFile(grants, bytes.Replace(must(os.ReadFile(grants)), []byte("analyst"), []byte("intern"), 1), 0o600), "<nil>")
+	want(t, s.ReloadGrants(), "<nil>")
+	for _, path := range []string{"rows", "cell", "summary"} {
+		ada.refused(path, fields{"result": ada.sequence, "row": 300}, "no longer use role ANALYST")
+	}
 }
 
 func TestLoginsAndTabsAreBoundedAndExpire(t *testing.T) {

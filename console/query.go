@@ -100,7 +100,7 @@ func (t *tab) firstPage(ctx context.Context, id int64, chosen target, result *se
 		result.Close()
 		return nil, err
 	}
-	rows.id, rows.sql = id, chosen.sql
+	rows.id, rows.sql, rows.permit = id, chosen.sql, t.session.Permit()
 	if t.inTransaction() { // which the next key would abort, by cancelling the statement
 		rows.fill(ctx, allRows)
 	}
@@ -153,7 +153,7 @@ func (t *tab) spoolOf(id int64) (*spool, error) {
 	if t.shown == nil || t.shown.id != id {
 		return nil, sqlerr.New(sqlerr.UnknownCursor, "this result is no longer kept").WithHint("Run the statement again.")
 	}
-	return t.shown, nil
+	return t.shown, t.shown.permit()
 }
 
 func (t *tab) rows(ctx context.Context, at place) (any, error) {

@@ -29,6 +29,7 @@ var maxSpoolBytes int64 = 1 << 30
 type spool struct {
 	id     int64
 	sql    string
+	permit func() error
 	schema *arrow.Schema
 	zone   *time.Location
 	file   *os.File

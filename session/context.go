@@ -85,7 +85,7 @@ var noSettings Settings
 
 func (s *Session) resetContext() {
 	s.context = clientContext{clock: s.context.clock, role: s.defaultRole()}
-	s.usedRoles[s.context.role] = true
+	s.used.roles[s.context.role] = true
 	if !s.user.IsOwner() { // secondary roles would add the rights of every role that the shared login has
 		s.context.secondaryRoles = "NONE"
 	}
@@ -133,7 +133,7 @@ func changeContext(tag string, change func(s *Session, ctx context.Context, c *c
 			return nil, err
 		}
 		if next.role != before.role && !s.user.IsOwner() { // each role has a DuckDB of its own
-			s.usedRoles[next.role] = true
+			s.used.roles[next.role] = true
 			s.closeLocal()
 		}
 		return &Result{Tag: tag}, nil

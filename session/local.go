@@ -79,7 +79,7 @@ func (s *Session) runLocal(ctx context.Context, statement *Statement, call *Call
 			if record.Outcome, record.Rows = string(cache.Local), rows; err != nil {
 				record.Error = sqlerr.From(err).Message
 			}
-			s.server.Log.Record(&record)
+			s.log(&record)
 		}
 	}
 	return result, nil

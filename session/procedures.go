@@ -49,7 +49,7 @@ func init() { // a procedure can run statements, which can name procedures
 
 func readProcedure(statement *Statement) (action, error) {
 	ts := statement.Tokens
-	if !ts.Match(0, "CALL", "snowducks", ".") || !ts.At(4).Is("(") {
+	if !ts[0].Is("CALL") || !ts.At(1).IsName() || ts[1].PostgresName() != "snowducks" || !ts.At(2).Is(".") || !ts.At(4).Is("(") {
 		return nil, nil
 	}
 	name := ts[3].PostgresName()
@@ -60,6 +60,9 @@ func readProcedure(statement *Statement) (action, error) {
 	}
 	errUsage := sqlerr.New(sqlerr.Syntax, "write CALL snowducks.%s(%s), with constants or parameters", name, strings.Join(p.arguments, ", "))
 	given := make([]sqltext.Token, len(p.arguments))
+	if i := slices.Index(p.arguments, "dry_run"); i >= 0 { // so that NULL is not taken for leaving it out
+		given[i] = sqltext.Token{Kind: sqltext.Word, Text: "false"}
+	}
 	for i, argument := range ts.Inside(4).Split(",") {
 		if argument.At(1).Is("=>", ":=") {
 			i, argument = slices.Index(p.arguments, argument[0].PostgresName()), argument[2:]
@@ -177,8 +180,12 @@ func (s *Session) forget(ctx context.Context, args []string) ([]any, error) {
 	}
 	needle := cache.Needle{Value: args[0], Column: args[1]}
 	dryRun, err := strconv.ParseBool(args[2])
-	if strings.TrimSpace(needle.Value) == "" || err != nil && args[2] != "" {
+	if strings.TrimSpace(needle.Value) == "" || err != nil {
 		return nil, sqlerr.New(sqlerr.InvalidValue, "forget needs a value that is not blank, and dry_run must be true or false")
+	}
+	if needle.Column == "true" || needle.Column == "false" {
+		return nil, sqlerr.New(sqlerr.InvalidValue, "forget's second argument is a column's name, not %s", needle.Column).
+			WithHint("Write dry_run => %s. For a column of that name, write it in upper case.", needle.Column)
 	}
 	store := s.server.Cache.Catalog
 	entries, err := s.server.Cache.Forget(ctx, needle, dryRun)

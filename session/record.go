@@ -66,7 +66,7 @@ func (s *Session) logged(ctx context.Context, req cache.Request, ask askCache) (
 	default:
 		record.AvoidedTime = result.WarehouseTime
 	}
-	s.server.Log.Record(&record)
+	s.log(&record)
 	s.last = Last{Outcome: result.Outcome, Reason: result.Reason, Hash: result.Hash, Age: result.Age}
 	return result, nil
 }
@@ -80,8 +80,21 @@ func (s *Session) newRecord(sql string, started time.Time) catalog.Query {
 
 func (s *Session) noteFailure(record *catalog.Query, err error) {
 	record.Outcome, record.Error = string(failed), sqlerr.From(err).Message
-	s.server.Log.Record(record)
 	s.last = Last{Outcome: failed, Reason: record.Error}
+	s.log(record)
+}
+
+const withheld = "(withheld: it was running during a forget)"
+
+// log keeps no text of a statement that a forget could not search. The value itself is not kept to compare with.
+func (s *Session) log(record *catalog.Query) {
+	if s.server.Cache.ForgotSince(record.At) {
+		record.SQL = withheld
+		if record.Error != "" {
+			record.Error = withheld
+		}
+	}
+	s.server.Log.Record(record)
 }
 
 func (s *Session) noteRefusal(sql string, err error) {

@@ -36,7 +36,7 @@ type Session struct {
 
 	settings, startup *Settings
 	context           clientContext
-	usedRoles         map[string]bool
+	used              usedRights
 	tx                transaction
 	pin               pin
 	previous          previous
@@ -49,7 +49,7 @@ type Session struct {
 
 // Open starts a session for a user who has logged in. It never contacts the warehouse.
 func (s *Server) Open(user, database string, settings map[string]string) (*Session, error) {
-	session := &Session{ID: s.lastID.Add(1), server: s, name: user, database: database, usedRoles: map[string]bool{}}
+	session := &Session{ID: s.lastID.Add(1), server: s, name: user, database: database, used: usedRights{roles: map[string]bool{}}}
 	if database == "" || database == limits.OwnerName { // clients default to the user's name
 		session.database = DefaultDatabase
 	}
@@ -72,36 +72,6 @@ func (s *Server) Open(user, database string, settings map[string]string) (*Sessi
 	session.resetContext()
 	s.sessions.Store(session.ID, session)
 	return session, nil
-}
-
-// checkUser takes up a change of grants.
-func (s *Session) checkUser() error {
-	current := s.server.users.Load()
-	if current == s.users {
-		return nil
-	}
-	user := (*current)[s.name]
-	if err := s.checkRoles(user); err != nil { // what it kept, and any locks that it holds, go too
-		s.unpin()
-		s.closeLocal()
-		s.tx = transaction{}
-		return err
-	}
-	s.users, s.user = current, user
-	return nil
-}
-
-// checkRoles fails unless the user still has every role that the session has used, since a cursor or a temporary table may hold its rows.
-func (s *Session) checkRoles(user *limits.User) error {
-	if user == nil {
-		return sqlerr.New(sqlerr.InvalidAuthorization, "user %s is no longer in --grants", s.name)
-	}
-	for role := range s.usedRoles {
-		if user.CheckRole(role) != nil {
-			return sqlerr.New(sqlerr.InvalidAuthorization, "user %s may no longer use role %s", s.name, role).WithHint("Connect again.")
-		}
-	}
-	return nil
 }
 
 // Close ends the session, and rolls back what it left open.

@@ -27,6 +27,7 @@ var Views = map[string]*arrow.Schema{
 // view returns the rows that this user may see: all for an administrator, and otherwise the
 // present role's entries and the user's own statements.
 func (s *Session) view(ctx context.Context, name string) (array.RecordReader, error) {
+	s.used.admin = s.used.admin || s.user.Admin
 	t := newTable(Views[name])
 	err := map[string]func(context.Context, *table) error{
 		"cache": s.listEntries, "queries": s.listQueries, "stats": s.listStats, "deletions": s.listDeletions,

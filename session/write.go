@@ -92,7 +92,9 @@ func (s *Session) checkSyntax(ctx context.Context, req cache.Request) error {
 // endRemote ends the warehouse's transaction. Its writes become visible only now, so a commit is itself a write.
 func (s *Session) endRemote(ctx context.Context, verb string) error {
 	var err error
-	if verb == "COMMIT" {
+	if verb == "COMMIT" && !s.user.Write {
+		err = sqlerr.New(sqlerr.ReadOnly, "user %s may no longer write, so the transaction was rolled back", s.name)
+	} else if verb == "COMMIT" {
 		query, _ := s.analyzeOne(verb, false)
 		req := s.request(query, nil)
 		req.Pinned = s.pin.session

@@ -73,3 +73,6 @@ func appendEscape(out []byte, s string, dialect Dialect) ([]byte, int) {
 	}
 	return append(out, string(rune(code))...), end
 }
+
+// FoldCase returns a form of the text that is the same in any case. Lower case alone would keep ς and σ, or ı and i, apart.
+func FoldCase(text string) string { return strings.ToLower(strings.ToUpper(text)) }

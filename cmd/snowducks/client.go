@@ -35,6 +35,7 @@ type link struct {
 	serverOnly []string          // the other flags that were given
 	session    map[string]string // connection settings
 	local      bool
+	needsCache bool // a new, empty catalog would give a false answer
 }
 
 func newLink(perCommand ...string) *link {
@@ -46,6 +47,12 @@ func (l *link) bind(command *cobra.Command, run func(c *cli.Client, args []strin
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := l.load(); err != nil {
 			return err
+		}
+		folder := home.Folder(l.Home)
+		if _, running := folder.Running(); l.needsCache && !running && l.Catalog == "" {
+			if _, err := os.Stat(folder.Catalog()); err != nil {
+				return fmt.Errorf("%s holds no catalog; give the --home, or the --catalog and --data-path, that the server runs with", l.Home)
+			}
 		}
 		return l.use(command, func(c *cli.Client) error { return run(c, args) })
 	}

@@ -43,7 +43,9 @@ of your shell's history. The deletion log records only its hash.
 		}
 		return err
 	}
-	return localCommand(command, func(c *cli.Client, _ []string) error {
+	l := newLink()
+	l.local, l.needsCache = true, true
+	return l.bind(command, func(c *cli.Client, _ []string) error {
 		row, err := c.Row(command.Context(), "CALL snowducks.forget($1, $2, $3)", value, *column, strconv.FormatBool(*dryRun))
 		if err != nil {
 			return err

@@ -136,6 +136,7 @@ func TestAServersLogHoldsNoWayIn(t *testing.T) {
 
 func TestDoctorPassesAfterAForget(t *testing.T) {
 	sh := newShell(t)
+	sh.fails("forget", "nobody@example.com").says("holds no catalog")
 	sh.ok("query", people)
 	sh.ok("forget", "nobody@example.com")
 	sh.ok("doctor")

@@ -108,7 +108,7 @@ func TestMetricsAndHealth(t *testing.T) {
 	s := c.proxy()
 	client := s.Connect("snowflake")
 	client.Rows("SELECT n FROM t; SELECT n FROM t; SELECT n FROM t; SELECT random() AS r; FROM snowducks.stats")
-	client.WantError("SELECT * FROM absent", "42S02")
+	client.WantError("SELECT absent", "42000") // with a table, the probe of its version could arrive after the error
 	requests, metrics := len(c.sim.Requests()), get(t, s, "/metrics")
 	for _, line := range []string{
 		`statements_total{outcome="hit"} 2`, `statements_total{outcome="miss"} 1`, `statements_total{outcome="bypass"} 1`, `statements_total{outcome="local"} 1`,

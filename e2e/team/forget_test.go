@@ -187,3 +187,32 @@ func TestForgetByColumn(t *testing.T) {
 	client.WantError("CALL snowducks.forget(' ')", "22023")
 	client.WantError("CALL snowducks.forget('x', dry_run => 'perhaps')", "22023")
 }
+
+func TestForgetFindsEverySpellingOfAValue(t *testing.T) {
+	t.Parallel()
+	client := alone(t, "CREATE TABLE odd AS SELECT 1234567890123456::DOUBLE AS f, 0.00001::DOUBLE AS g, 4711 AS i, 0.50 AS d, 'ΟΔΥΣΣΕΥΣ YILMAZ' AS s").proxy().Connect("snowflake")
+	client.Rows("SELECT * FROM odd")
+	for value, entries := range map[string]string{
+		"1234567890123456": "1", "0.00001": "1", "04711": "1", "+4711": "1", ".5": "1", "Οδυσσευς": "1", "Yılmaz": "1", "471": "0", "Οδυσσεα": "0",
+	} {
+		want(t, value, client.Rows(`CALL "snowducks".forget('` + value + "', dry_run => true)")[0][:1], entries)
+	}
+	for _, mistake := range []string{"true", "dry_run => ''", "dry_run => NULL"} {
+		client.WantError("CALL snowducks.forget('4711', "+mistake+")", "22023", "dry_run")
+	}
+	client.WantOutcome("SELECT * FROM odd", "hit")
+}
+
+func TestAStatementThatRunsDuringAForgetIsLoggedWithoutItsText(t *testing.T) {
+	onEach(t, map[string]layout{"sqlite": alone, "folder": onFolder}, func(t *testing.T, c *cluster) {
+		here, there := c.pair()
+		release, client := c.hold(email), there.Connect("snowflake")
+		answer := later(client, "SELECT '"+email+"' AS e")
+		c.awaitExecutes(1)
+		here.Connect("snowflake").Rows(forget)
+		release()
+		want(t, "answer", <-answer, email)
+		client.Want("SELECT outcome FROM snowducks.queries WHERE sql LIKE '(withheld%'", "miss")
+		want(t, "traces", strings.Join(c.traces(here, there), " "), "")
+	})
+}

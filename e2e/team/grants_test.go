@@ -103,3 +103,17 @@ func TestSIGHUPReloadsGrants(t *testing.T) {
 	apptest.WantError(t, err, "28P01")
 	apptest.Connect(t, p.url, as("narrows")...).WantError("USE ROLE b", "42501")
 }
+
+func TestLostRightsEndWhatWasBegunWithThem(t *testing.T) {
+	t.Parallel()
+	path := grants(t, "etl: roles: [a], write: true", "boss: roles: [a], admin: true")
+	s := alone(t, oneRow).proxy("--grants", path, "--allow-writes")
+	etl, boss := s.Connect("snowflake", as("etl")...), s.Connect("snowflake", as("boss")...)
+	etl.Rows("BEGIN; INSERT INTO t VALUES (2)")
+	boss.Rows("BEGIN; DECLARE c CURSOR FOR FROM snowducks.queries; FETCH 1 FROM c")
+	writeGrants(t, path, "etl: roles: [a]", "boss: roles: [a]")
+	check(t, s.ReloadGrants())
+	boss.WantError("FETCH 1 FROM c", "28000", "no longer an administrator")
+	etl.WantError("COMMIT", "25006", "rolled back")
+	etl.Want("SELECT n FROM t", "1")
+}

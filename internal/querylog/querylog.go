@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/snowducks/snowducks/catalog"
+	"github.com/snowducks/snowducks/sqltext"
 )
 
 const (
@@ -124,7 +125,7 @@ func EndsInside(text, value string) bool {
 	if !cut {
 		return false
 	}
-	kept, value = strings.ToLower(kept), strings.ToLower(value)
+	kept, value = sqltext.FoldCase(kept), sqltext.FoldCase(value)
 	for n := shortestStub; n < len(value); n++ {
 		if strings.HasSuffix(kept, value[:n]) {
 			return true
