@@ -38,13 +38,15 @@ func (n Needle) In(text string) bool {
 		if strings.Contains(sqltext.FoldCase(text), value) {
 			return true
 		}
-		if !strings.Contains(text, `\`) && !strings.Contains(text, "''") {
+		if !hasEscapes(text) {
 			break
 		}
 		text = escapes.ReplaceAllStringFunc(text, unescape)
 	}
 	return false
 }
+
+func hasEscapes(text string) bool { return strings.Contains(text, `\`) || strings.Contains(text, "''") }
 
 var escapes = regexp.MustCompile(`(?s)''|(\\u[0-9a-fA-F]{4})+|\\.`)
 
@@ -185,6 +187,10 @@ func (n Needle) inColumn(field arrow.Field, values arrow.Array) bool {
 		match = func(cell string) bool { // 42 is not in 1420
 			number, _ := strconv.ParseFloat(cell, 64)
 			return cmp.Compare(number, want) == 0
+		}
+	} else if texts, ok := values.(*array.String); ok { // one search of all its text is enough to rule a column out
+		if all := string(texts.ValueBytes()); !hasEscapes(all) && !n.In(all) {
+			return false
 		}
 	}
 	for row := range values.Len() {
