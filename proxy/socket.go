@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -44,7 +43,6 @@ type socket struct {
 
 func (s *socket) Read(p []byte) (int, error) {
 	if len(s.stash) == 0 {
-		runtime.Gosched() // the client has had no time to ask again, and a read that finds nothing is a system call lost
 		return s.Conn.Read(p)
 	}
 	n := copy(p, s.stash)
