@@ -21,12 +21,14 @@ func (c *Cache) Write(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { c.report("note the end of a write", end(context.WithoutCancel(ctx))) }()
+	var lost bool
+	defer func() { c.report("note the end of a write", end(context.WithoutCancel(ctx), lost)) }()
 	if err := c.invalidate(ctx); err != nil {
 		return nil, err
 	}
 	req.Mode = Bypass
 	result, err := c.bypass(ctx, req, "the statement writes")
+	lost = sqlerr.Is(err, sqlerr.ConnectionFailure) && ctx.Err() == nil
 	if failure := c.invalidate(context.WithoutCancel(ctx)); failure != nil && err == nil && c.Catalog.Shared() {
 		result.Close()
 		return nil, sqlerr.New(sqlerr.IO, "the write succeeded, but other proxies could not be told: %s", sqlerr.From(failure).Message).

@@ -7,9 +7,13 @@ import (
 )
 
 // BeginWrite records that a write may run in the warehouse until endsBy, or until end is called.
-func (c *Catalog) BeginWrite(ctx context.Context, writer string, now, endsBy time.Time) (end func(context.Context) error, err error) {
+// A write that is lost, so that nobody knows when it ends, counts from then on as another writer's.
+func (c *Catalog) BeginWrite(ctx context.Context, writer string, now, endsBy time.Time) (end func(ctx context.Context, lost bool) error, err error) {
 	id := rand.Text()
-	end = func(ctx context.Context) error {
+	end = func(ctx context.Context, lost bool) error {
+		if lost {
+			return c.write(ctx, func(t *tx) { t.exec("UPDATE snowducks_write SET writer = '' WHERE id = $1", id) })
+		}
 		return c.write(ctx, func(t *tx) { t.exec("DELETE FROM snowducks_write WHERE id = $1 OR ends_by < $2", id, nanos(now)) })
 	}
 	return end, c.write(ctx, func(t *tx) { t.exec("INSERT INTO snowducks_write VALUES ($1, $2, $3)", id, writer, nanos(endsBy)) })

@@ -147,6 +147,21 @@ func TestAWriteThatRanSaysSoWhenItsReplyIsLost(t *testing.T) {
 	want(t, c, readT, "miss", "2")
 }
 
+func TestNothingIsCachedWhileAnUnansweredWriteMayRun(t *testing.T) {
+	t.Parallel()
+	s, c := start(t, "--allow-writes", "--recheck", "off")
+	want(t, c, readT, "miss", "1")
+	s.Sim.SetFault(snowsim.Fault{Status: 503})
+	c.WantError("UPDATE t SET n = 2", "08006")
+	s.Sim.SetFault(snowsim.Fault{})
+	want(t, c, readT, "miss", "1")
+	must(t, s.Sim.Exec("UPDATE t SET n = 2"))
+	want(t, c, readT, "miss", "2")
+	s.Advance(7 * time.Minute)
+	want(t, c, readT, "miss", "2")
+	want(t, c, readT, "hit", "2")
+}
+
 func TestThePostgresCatalogRestarting(t *testing.T) {
 	t.Parallel()
 	postgres := testpg.Start(t)
