@@ -40,7 +40,7 @@ var invariants = []struct{ problem, query string }{
 		JOIN ducklake_table t ON t.table_id = d.table_id WHERE t.end_snapshot IS NULL`},
 	{"the file of table %d is scheduled for deletion", `SELECT table_id FROM snowducks_entry
 		JOIN ducklake_files_scheduled_for_deletion ON path = file`},
-	{"table %d is from an epoch that has not begun", `SELECT table_id FROM snowducks_entry e, snowducks_state s WHERE e.epoch > s.epoch`},
+	{"table %d is from an earlier epoch", `SELECT table_id FROM snowducks_entry e, snowducks_state s WHERE e.epoch <> s.epoch`},
 }
 
 // Check returns the first way in which the catalog is not a DuckLake that agrees with its entries.

@@ -209,7 +209,7 @@ func TestCheckFindsDamage(t *testing.T) {
 			{"ducklake_column SET column_name = 'id' WHERE column_id = 2", "ducklake_column SET column_name = 'b' WHERE column_id = 2", "one name"},
 			{"ducklake_snapshot SET next_catalog_id = 3", "ducklake_snapshot SET next_catalog_id = 4", "ahead"},
 			{"ducklake_snapshot SET next_file_id = 0", "ducklake_snapshot SET next_file_id = 1", "ahead"},
-			{"snowducks_state SET epoch = -1", "snowducks_state SET epoch = 0", "epoch"},
+			{"snowducks_state SET epoch = 1", "snowducks_state SET epoch = 0", "epoch"},
 		} {
 			l.exec("UPDATE " + damage.do)
 			refused(t, l.Check(t.Context()), sqlerr.IO, damage.mention)

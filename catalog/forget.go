@@ -21,10 +21,11 @@ func (d *Deletion) fields() []any {
 	return []any{&d.At, &d.User, &d.ValueHash, &d.Column, &d.Entries, &d.LogRows}
 }
 
-// RefuseFills makes every fill under way stale, and leaves the entries as they are.
+// RefuseFills makes every fill under way stale, and takes the entries along into the new epoch.
 func (c *Catalog) RefuseFills(ctx context.Context) error {
 	return c.write(ctx, func(t *tx) {
 		t.exec("UPDATE snowducks_state SET epoch = epoch + 1")
+		t.exec("UPDATE snowducks_entry SET epoch = epoch + 1")
 		c.notify(t)
 	})
 }

@@ -34,8 +34,8 @@ func TestFormat1KeepsItsEntries(t *testing.T) {
 			l.exec("ALTER TABLE snowducks_entry DROP COLUMN " + column)
 		}
 		l.exec("DROP TABLE snowducks_write")
-		l.exec("UPDATE snowducks_state SET format_version = 1")
-		l, e.File.Head = open(t, location), Head{}
+		l.exec("UPDATE snowducks_state SET format_version = 1, epoch = 1") // as after a forget
+		l, e.File.Head, e.Epoch = open(t, location), Head{}, 1
 		equal(t, must(l.Entry(t.Context(), e.Hash)), &e)
 		ok(t, l.Check(t.Context()))
 	})
