@@ -33,9 +33,8 @@ func (c *Cache) Describe(ctx context.Context, req Request) (*arrow.Schema, error
 	}
 	key := login.key(req.Query, req.Query.KeyParams(req.Params))
 	if req.bypassReason() == "" {
-		anyRows := req
-		anyRows.Rows = 0
-		if e, _, _ := c.fresh(ctx, &anyRows, login, c.look(key)); e != nil {
+		req.Rows = 0 // an entry of any length has the columns
+		if e, _, _ := c.fresh(ctx, &req, login, c.look(key)); e != nil {
 			if schema, err := c.schemaOf(ctx, e); !errors.Is(err, errDamaged) {
 				return schema, err
 			}

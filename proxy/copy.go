@@ -29,10 +29,8 @@ func (c *conn) copyOut(ctx context.Context, p *portal, command *sqltext.Copy) er
 	}
 	rows := c.streamOf(result, format)
 	defer rows.close()
-	if len(command.ForceQuote) > 0 {
-		if options.ForceQuote, err = forcedQuotes(result.Schema, command.ForceQuote); err != nil {
-			return err
-		}
+	if options.ForceQuote, err = forcedQuotes(result.Schema, command.ForceQuote); err != nil {
+		return err
 	}
 	encoder, err := newEncoder(result.Schema, format)
 	if err == nil {
@@ -66,6 +64,9 @@ func (c *conn) copyOut(ctx context.Context, p *portal, command *sqltext.Copy) er
 }
 
 func forcedQuotes(schema *arrow.Schema, names []string) ([]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	forced := slices.Repeat([]bool{names[0] == "*"}, schema.NumFields())
 	for _, name := range names {
 		i := slices.IndexFunc(schema.Fields(), func(field arrow.Field) bool { return strings.EqualFold(field.Name, name) })

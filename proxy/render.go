@@ -70,11 +70,11 @@ func (s *Server) rendererOf(format pgvalue.Format) cache.NewRenderer {
 }
 
 func (r *renderer) Add(batch arrow.RecordBatch) {
-	buffer := scratch.Get().(*[]byte)
-	defer scratch.Put(buffer)
 	if r.keeper.room == 0 {
 		return
 	}
+	buffer := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
 	var err error
 	if *buffer, err = r.encoder.Append((*buffer)[:0], batch); err != nil {
 		r.keeper.giveUp()

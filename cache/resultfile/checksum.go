@@ -24,7 +24,7 @@ func HeadOf(file io.ReaderAt, headSize, footerSize, fileSize int64) io.Reader {
 // Checksum returns the sum that a Summary or a Head holds, from their bytes.
 func Checksum(bytes io.Reader) (uint64, error) {
 	sum := xxh3.New()
-	_, err := io.CopyBuffer(struct{ io.Writer }{sum}, struct{ io.Reader }{bytes}, make([]byte, 128<<10))
+	_, err := io.CopyBuffer(sum, struct{ io.Reader }{bytes}, make([]byte, 128<<10))
 	return sum.Sum64(), err
 }
 

@@ -48,15 +48,19 @@ func (l *link) bind(command *cobra.Command, run func(c *cli.Client, args []strin
 		if err := l.load(); err != nil {
 			return err
 		}
-		folder := home.Folder(l.Home)
-		if _, running := folder.Running(); l.needsCache && !running && l.Catalog == "" {
-			if _, err := os.Stat(folder.Catalog()); err != nil {
-				return fmt.Errorf("%s holds no catalog; give the --home, or the --catalog and --data-path, that the server runs with", l.Home)
-			}
+		if l.needsCache && !l.findsCache() {
+			return fmt.Errorf("%s holds no catalog; give the --home, or the --catalog and --data-path, that the server runs with", l.Home)
 		}
 		return l.use(command, func(c *cli.Client) error { return run(c, args) })
 	}
 	return withSettings(command, l.Settings, l.perCommand...)
+}
+
+func (l *link) findsCache() bool {
+	folder := home.Folder(l.Home)
+	_, running := folder.Running()
+	_, err := os.Stat(folder.Catalog())
+	return running || l.Catalog != "" || err == nil
 }
 
 // localCommand is bind for a command that works on the snowducks views and procedures.

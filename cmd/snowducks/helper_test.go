@@ -95,6 +95,13 @@ func (p *process) exits(code int) *process {
 	return p
 }
 
+// stops interrupts a server, which must end cleanly.
+func (p *process) stops() *process {
+	p.sh.Helper()
+	p.sh.must(p.cmd.Process.Signal(os.Interrupt))
+	return p.exits(0)
+}
+
 func (p *process) says(phrases ...string) *process {
 	p.sh.Helper()
 	for _, phrase := range phrases {

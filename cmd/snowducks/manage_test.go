@@ -103,8 +103,7 @@ func TestUISaysWhyItCannotStart(t *testing.T) {
 	if !t.Failed() {
 		sh.fails("ui", "--no-browser", "--port", "0").says("needs the internet")
 	}
-	sh.must(server.cmd.Process.Signal(os.Interrupt))
-	server.exits(0)
+	server.stops()
 }
 
 func TestEveryFileInTheHomeIsPrivate(t *testing.T) {
@@ -120,16 +119,14 @@ func TestEveryFileInTheHomeIsPrivate(t *testing.T) {
 		}
 		return nil
 	}))
-	sh.must(server.cmd.Process.Signal(os.Interrupt))
-	server.exits(0)
+	server.stops()
 }
 
 func TestAServersLogHoldsNoWayIn(t *testing.T) {
 	sh := newShell(t)
 	server := sh.start("serve", "--listen", "127.0.0.1:0", "--console", "127.0.0.1:0")
 	server.await("console: http://127.0.0.1:")
-	sh.must(server.cmd.Process.Signal(os.Interrupt))
-	if said := server.exits(0).said(); strings.Contains(said, "token") || strings.Contains(said, "postgres://") {
+	if said := server.stops().said(); strings.Contains(said, "token") || strings.Contains(said, "postgres://") {
 		t.Error(said)
 	}
 }

@@ -104,8 +104,7 @@ func TestCommandsAndServersWaitForACommand(t *testing.T) {
 	first.exits(0).says("miss")
 	second.exits(0).says("hit")
 	server.await("is ready")
-	sh.must(server.cmd.Process.Signal(os.Interrupt))
-	server.exits(0)
+	server.stops()
 }
 
 func TestClosedPipeStillLogsTheFetch(t *testing.T) {

@@ -21,7 +21,7 @@ func newOutline(statement sqltext.Tokens) outline {
 // add takes one outermost SELECT, as its clauses and their translations.
 func (o *outline) add(b *block, clauses []sqltext.Tokens, translated []string) {
 	isEmpty := func(s source) bool { return s.join == "" && s.relation != "" && known().definitions[s.relation].empty }
-	if b.multiplies || b.keepsUnmatchedRight() || !slices.ContainsFunc(b.sources, isEmpty) {
+	if o.spoiled || b.multiplies || b.keepsUnmatchedRight() || !slices.ContainsFunc(b.sources, isEmpty) {
 		o.spoiled = true
 		return
 	}
